@@ -1,0 +1,144 @@
+"""What a mask means. Inside the package a mask is (H, W) uint8: 0 is background, 255 foreground, and the rest blends."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from . import files
+from .errors import HarmonyError
+from .picture import Picture, peak, resize
+
+
+@dataclass(frozen=True, eq=False)
+class Exact:
+    """A mask of the package's own making, whose values are taken as they are."""
+
+    values: np.ndarray
+
+
+MaskSource = files.Source | Exact
+
+
+def read(source: MaskSource, picture: Picture, *, invert: bool = False, needs_background: bool = True) -> np.ndarray:
+    """A mask for a picture: of its size, and 0 where it is wholly transparent."""
+    mask = interpret(source)
+    check_shape((mask.shape[1], mask.shape[0]), picture.size)
+    mask = resize(mask, picture.size)
+    lowest, highest, _, _ = cv2.minMaxLoc(mask, None if picture.alpha is None else (picture.alpha > 0).view(np.uint8))
+    if invert:
+        mask, lowest, highest = ~mask, 255 - highest, 255 - lowest
+    subject = "The inverted mask" if invert else "The mask"
+    if highest == 0:
+        raise HarmonyError(f"{subject} is empty: it selects no visible part of the picture.")
+    if lowest == 255 and needs_background:
+        raise HarmonyError(f"{subject} covers the whole picture and leaves no background.")
+    return mask if picture.alpha is None else mask * (picture.alpha > 0)
+
+
+def check_shape(own: tuple[int, int], size: tuple[int, int]) -> None:
+    """Refuse a mask that cannot be scaled to its picture."""
+    if not same_shape(own, size):
+        raise HarmonyError(
+            f"The mask is {own[0]}x{own[1]} but the picture is {size[0]}x{size[1]}: another aspect ratio."
+        )
+
+
+def same_shape(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    """Whether two sizes have one aspect ratio, but for rounding to whole pixels."""
+    return abs(one[0] * other[1] - one[1] * other[0]) <= max(*one, *other)
+
+
+def interpret(source: MaskSource) -> np.ndarray:
+    """A mask at its own size. Its flat floor becomes 0 and its flat peak 255, whatever their values."""
+    if isinstance(source, Exact):
+        return source.values
+    values = _to_bytes(_channel(_decode(source)))
+    lowest, highest, _, _ = cv2.minMaxLoc(values)
+    if lowest == highest:
+        return np.full_like(values, 255 * (highest == 1 or highest > 127))
+    if (lowest, highest) == (0, 255) and not cv2.hasNonZero(cv2.inRange(values, np.array(1), np.array(254))):
+        return values
+    counts = np.ravel(cv2.calcHist([values], [0], None, [256], [0, 256]))[int(lowest) : int(highest) + 1]
+    floor, top = lowest + _plateau(counts), highest - _plateau(counts[::-1])
+    if (floor, top) == (0, 255):
+        return values
+    return cv2.LUT(values, np.interp(np.arange(256), [floor, top], [0, 255]).round().astype(np.uint8))
+
+
+def _plateau(counts: np.ndarray) -> int:
+    """How far the flat level, with its noise, reaches into a histogram that runs from one extreme to the other."""
+    reach = int(len(counts) * 0.35)
+    if reach == 0:
+        return 0
+    end, middle = counts[:reach], counts[reach:-reach]
+    level = int(end.argmax())
+    if level and end[level] < 4 * np.median(counts):  # a gradient: nothing is flat
+        return 0
+    # Beside its flat level a soft edge has few pixels for each one half-way up. Ringing and noise have many.
+    near = end[: level + 1 + len(counts) // 8]
+    if near.sum() - end[level] <= 5 * middle.sum() or (level == 0 and end[1:3].sum() == 0):
+        return level
+    return max(level, int(np.flatnonzero(end > 1.5 * middle.mean()).max(initial=0)))
+
+
+def _decode(source: files.Source) -> np.ndarray:
+    if isinstance(source, np.ndarray):
+        return source
+    if isinstance(source, str | os.PathLike):
+        with files.opened(Path(source)) as image:
+            if _is_plain_grey(image):
+                return np.asarray(ImageOps.exif_transpose(image))
+    elif isinstance(source, Image.Image) and _is_plain_grey(source):
+        return np.asarray(ImageOps.exif_transpose(source))
+    return np.asarray(files.read(source))
+
+
+def _is_plain_grey(image: Image.Image) -> bool:
+    return image.mode in ("1", "L", "I", "F") and not image.has_transparency_data
+
+
+def _channel(array: np.ndarray) -> np.ndarray:
+    if array.ndim not in (2, 3) or array.size == 0 or (array.ndim == 3 and array.shape[2] > 4):
+        raise HarmonyError(f"A mask array must be (height, width) with up to 4 channels last, not {array.shape}.")
+    if array.dtype.kind not in "buif":
+        raise HarmonyError(f"A mask array must hold numbers, not {array.dtype}.")
+    if array.ndim == 2:
+        return array
+    if array.shape[2] in (2, 4) and array[..., -1].min() < 0.9 * array[..., -1].max():
+        return array[..., -1]
+    if array.shape[2] < 3:
+        return array[..., 0]
+    colours = array[..., :3] if array.dtype in (np.uint8, np.uint16) else array[..., :3].astype(np.float32)
+    return cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
+
+
+def _to_bytes(values: np.ndarray) -> np.ndarray:
+    if values.dtype == np.uint8:
+        return np.ascontiguousarray(values)
+    if values.dtype == bool:
+        return (np.ascontiguousarray(values).view(np.uint8) > 0) * np.uint8(255)
+    lowest, highest = float(values.min()), float(values.max())
+    if not np.isfinite([lowest, highest]).all():
+        raise HarmonyError("The mask holds values that are not finite.")
+    if lowest == highest:
+        return np.full(values.shape, 255 * (highest in (1, 255) or highest > peak(values.dtype) / 2), np.uint8)
+    scale = 255 / (highest - lowest)
+    return cv2.convertScaleAbs(values.astype(np.float32, copy=False), alpha=scale, beta=-lowest * scale).reshape(
+        values.shape
+    )
+
+
+def refine(mask: np.ndarray, *, shrink: float = 0, feather: float = 0) -> np.ndarray:
+    """Pull the edge in by `shrink` pixels (out, if negative), then soften it over about `feather` pixels."""
+    if shrink:
+        inner = mask if shrink > 0 else ~mask
+        depth = cv2.distanceTransform((inner > 127).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+        inner = np.minimum(inner, ((depth - abs(shrink)).clip(0, 1) * 255).round().astype(np.uint8))
+        mask = inner if shrink > 0 else ~inner
+    if (width := 2 * round(feather / 2) + 1) > 1:
+        mask = cv2.blur(cv2.blur(mask, (width, width)), (width, width))
+    return mask

@@ -1,0 +1,117 @@
+"""The default network: it looks at a small copy and predicts a change of light for the foreground."""
+
+from typing import Literal
+
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .base import Settings
+from .layers import attend
+from .light import AXES, KNOTS, STATISTICS, Change, LightReader, Reading, extent, shares
+from .trunk import WIDTHS, Trunk
+
+_REGIONS = 4  # foreground, background, and a band on either side of the mask's edge
+_HEADS = 4
+
+
+class DefaultConfig(Settings):
+    architecture: Literal["default"] = "default"
+    job: Literal["harmonize"] = "harmonize"
+    size: int = Field(128, ge=64, multiple_of=32)
+    width: int = Field(128, gt=0, multiple_of=_HEADS)
+    layers: PositiveInt = 3
+    reader_width: PositiveInt = 256
+    # In the network's own code: the mean and standard deviation among photographs, which are 0 and 1 on the sliders.
+    centre: tuple[float, ...] = Field((0.0,) * len(AXES), min_length=len(AXES), max_length=len(AXES))
+    units: tuple[PositiveFloat, ...] = Field((1.0,) * len(AXES), min_length=len(AXES), max_length=len(AXES))
+
+
+class Block(nn.Module):
+    """A pre-norm transformer layer."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.qkv = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.out = nn.Linear(width, width)
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        q, k, v = self.qkv(x).chunk(3, -1)
+        x = x + self.out(attend(q, k, v, _HEADS))
+        return x + self.mlp(x)
+
+
+class DefaultNetwork(nn.Module):
+    """Pictures are (B, 3, size, size) in [0, 1]; regions are (B, 1, size, size) weights in [0, 1]."""
+
+    def __init__(self, config: DefaultConfig) -> None:
+        super().__init__()
+        self.config = config
+        width = config.width
+        self.reader = LightReader(config.reader_width)
+        self.trunk = Trunk()
+        self.patch = nn.Linear(WIDTHS[1] + WIDTHS[2] + 7, width)
+        self.region = nn.Linear(sum(WIDTHS) + STATISTICS + len(AXES) + 1, width)
+        self.contrast = nn.Sequential(nn.Linear(_REGIONS * (STATISTICS + len(AXES)), width), nn.GELU())
+        self.position = nn.Parameter(torch.randn(1 + _REGIONS + (config.size // 16) ** 2, width) * 0.2)
+        self.blocks = nn.Sequential(*(Block(width) for _ in range(config.layers)), nn.LayerNorm(width))
+        self.summary = nn.Sequential(nn.Linear(3 * width, 2 * width), nn.GELU())
+        self.head = nn.Linear(2 * width, 2 * len(AXES) + 3 * KNOTS + 9)
+        self.field_head = nn.Linear(width, 3)
+        for layer in (self.head, self.field_head):
+            nn.init.zeros_(layer.weight)
+            nn.init.zeros_(layer.bias)
+
+    def read(self, image: Tensor, region: Tensor) -> Reading:
+        """The light of one region on its own."""
+        return Reading(*(x[:, 0] for x in self.reader(image[..., ::2, ::2], F.avg_pool2d(region, 2))))
+
+    def forward(self, image: Tensor, foreground: Tensor, background: Tensor) -> Change:
+        with torch.autocast(image.device.type, enabled=False):  # statistics need the precision; the trunk is no faster
+            both = F.avg_pool2d(torch.cat([foreground, background], 1).contiguous(memory_format=torch.channels_last), 2)
+            regions = _regions(both)
+            with torch.no_grad():  # the reader is trained on its own, so that its axes keep their meaning
+                codes, statistics, _ = self.reader(image[..., ::2, ::2], regions)
+            normalised = (image - 0.45) / 0.225 * (foreground + background)
+            features = self.trunk(torch.cat([normalised, foreground], 1).contiguous(memory_format=torch.channels_last))
+            coarse = F.avg_pool2d(regions, 4)
+            pooled = [shares(F.avg_pool2d(coarse, 2**i)) @ f.flatten(2).mT for i, f in enumerate(features)]
+            area = (coarse.mean((2, 3))[..., None] + 1e-3).log() / 2 + 1
+            cover = F.avg_pool2d(both[:, :1], 8)
+            colours = [
+                F.avg_pool2d(normalised[..., ::2, ::2] * r, 8) / (F.avg_pool2d(r, 8) + 0.02) for r in both.split(1, 1)
+            ]
+        patches = torch.cat([features[1], F.interpolate(features[2], scale_factor=2), cover * 2, *colours], 1)
+        light = torch.cat([statistics, codes / 2], -1)
+        tokens = [
+            self.contrast(light.flatten(1))[:, None],
+            self.region(torch.cat([*pooled, light, area], -1)),
+            self.patch(patches.flatten(2).mT),
+        ]
+        x = self.blocks(torch.cat(tokens, 1) + self.position)
+        patches = x[:, 1 + _REGIONS :]
+        summary = self.summary(torch.cat([x[:, 0], x[:, 1], (shares(cover) @ patches)[:, 0]], -1))
+        with torch.autocast(image.device.type, enabled=False):
+            trust, shift, knots, mix = self.head(summary.float()).split([len(AXES), len(AXES), 3 * KNOTS, 9], -1)
+            field = self.field_head(patches.float()).mT.unflatten(2, cover.shape[2:])
+            # An object alone says little about its light (a black dog is not a dark dog), so its code is read in
+            # context: the transformer says how far to trust the reader on each axis, and corrects it.
+            own, target = codes[:, 0], codes[:, 1]
+            source = target + 0.25 * trust * (own - target) + 0.5 * shift
+            knots = knots.unflatten(1, (KNOTS, 3))
+            knots = 0.03 * knots.mean(2, keepdim=True) + 0.015 * knots
+            mix = mix.unflatten(1, (3, 3))
+            mix = 0.08 * (mix - mix.mean(2, keepdim=True))  # rows sum to zero: greys are left to the curves
+            field = 0.06 * field.mean(1, keepdim=True) + 0.02 * field
+            return Change(source, target, extent(both[:, :1])[:, 0], knots, mix, field)
+
+
+def _regions(both: Tensor) -> Tensor:
+    """Foreground and background -> the four regions, discounting the mask's edge, where a painted mask is wrong."""
+    cores = both * F.avg_pool2d(both, 3, 1, 1, count_include_pad=False).square().square()
+    wide = F.avg_pool2d(F.avg_pool2d(both, 2), 5, 1, 2, count_include_pad=False)
+    return torch.cat([cores, cores * F.interpolate(wide.flip(1), scale_factor=2)], 1)

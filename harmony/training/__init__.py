@@ -1,0 +1,1 @@
+"""Training: data, composite synthesis, losses and one loop."""

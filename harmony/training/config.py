@@ -1,0 +1,123 @@
+"""A training run's settings, read from TOML."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from ..errors import HarmonyError
+from ..models import Config
+from ..models.base import Settings
+from .synthesis import Mix
+
+_BUNDLED = Path(__file__).parent / "configs"
+
+
+class Data(Settings):
+    photos: Path | None = None  # images/ and, for harmonization, masks/
+    triplets: tuple[Path, ...] = ()  # iHarmony4 or HVIDIT
+    pairs: Path | None = None  # low/ and high/, for enhancement
+    paired_share: float = Field(0.3, ge=0, le=1)  # of the samples, when there are photos as well
+    crop_pairs: bool = False
+    holes: Literal["brush", "paper"] = "brush"
+    held_out: float = Field(0.03, gt=0, lt=1)
+    validation_samples: PositiveInt = 512
+    workers: NonNegativeInt = 0
+    mix: Mix = Mix()
+
+
+class Optimiser(Settings):
+    kind: Literal["adam", "muon"] = "muon"
+    rate: PositiveFloat = 1e-3
+    trunk_rate: PositiveFloat = 1.0  # of the rate, for a pretrained trunk
+    betas: tuple[float, float] = (0.9, 0.99)
+    weight_decay: NonNegativeFloat = 0.0
+    clip: PositiveFloat | None = None
+    warmup: NonNegativeInt = 0  # steps
+    schedule: Literal["linear", "step"] = "linear"  # after the hold: down towards zero, or to a tenth at once
+    hold: float = Field(0.5, ge=0, le=1)  # the share of the run at the full rate
+    average: float = Field(0.0, ge=0, lt=1)  # the decay of a moving average of the weights, which is what is saved
+
+
+class Run(Settings):
+    stage: Literal["light", "main"] = "main"  # the default network learns its light code first
+    model: Config
+    data: Data = Data()
+    optimiser: Optimiser = Optimiser()
+    loss: dict[str, NonNegativeFloat]
+    output: Path
+    init: str | None = None  # continue from a bundled name, a file or a Hub repo id
+    pretrained: bool = True  # start the trunk, or the perceptual loss, from ImageNet weights
+    steps: PositiveInt | None = None
+    epochs: PositiveInt | None = None
+    batch: PositiveInt = 32  # over all devices
+    validate_every: PositiveInt = 500
+    seed: NonNegativeInt = 0
+    device: str | None = None
+    threads: PositiveInt | None = None
+    bfloat16: bool = False
+    half: bool = False  # store the weights in 16 bits
+
+
+def bundled() -> dict[str, Path]:
+    """The configs that come with the package, by name."""
+    return {path.stem: path for path in sorted(_BUNDLED.rglob("*.toml"))}
+
+
+def read(name: str | Path, overrides: Sequence[str] = ()) -> Run:
+    """A bundled config or a file, with KEY=VALUE overrides such as `data.photos=my/folder`."""
+    settings = _merged(_locate(str(name), Path()), ())
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise HarmonyError(f"A setting is written KEY=VALUE, as in steps=1000, not {override}.")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text  # a bare word or a path
+        for part in reversed(key.strip().split(".")):
+            value = {part: value}
+        settings = _merge(settings, value)
+    settings.setdefault("output", f"runs/{Path(name).stem}")
+    try:
+        run = Run.model_validate(settings)
+    except ValidationError as error:
+        problem = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        path = [str(part) for part in problem["loc"]]
+        key = ".".join(path[:1] + path[2:] if path[:1] == ["model"] else path)  # without the architecture's tag
+        cause = "is not a known key" if problem["type"] == "extra_forbidden" else f"is wrong: {problem['msg'].lower()}"
+        raise HarmonyError(f"In the config {name}, {key} {cause}.") from error
+    if run.steps is None and run.epochs is None:
+        raise HarmonyError(f"The config {name} must give steps or epochs.")
+    return run
+
+
+def _locate(name: str, beside: Path) -> Path:
+    if (beside / name).is_file():
+        return beside / name
+    if name in bundled():
+        return bundled()[name]
+    raise HarmonyError(f"There is no config {name}: give a TOML file or one of {', '.join(bundled())}.")
+
+
+def _merged(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    """A file's settings, over those of the config that its `extends` key names."""
+    if path.resolve() in children:
+        raise HarmonyError(f"The config {path} extends itself.")
+    try:
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise HarmonyError(f"Cannot read the config {path} as UTF-8 TOML: {error}.") from error
+    if "extends" not in settings:
+        return settings
+    parent = _locate(str(settings.pop("extends")), path.parent)
+    return _merge(_merged(parent, (*children, path.resolve())), settings)
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    nested = {
+        k: _merge(base[k], v) for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
+    }
+    return base | changes | nested

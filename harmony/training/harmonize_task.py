@@ -1,0 +1,119 @@
+"""Harmonization, on composites made on the fly or on real triplets."""
+
+from abc import abstractmethod
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional as F
+
+from .. import datasets, files, masks
+from ..models.default import DefaultNetwork
+from ..models.paper import PaperNetwork
+from ..picture import Picture, resize
+from ..views import to_tensor, view
+from .config import Run
+from .losses import clip_softly, intrinsic_terms, masked_error, root_error
+from .photos import Photos, flipped
+from .synthesis import Triplet, sample_positions, synthesize, synthesize_unseen
+from .task import Batch, Outcome, Task
+
+_POINTS = 384
+
+
+class HarmonizeTask(Task):
+    def __init__(self, run: Run, *, held_out: bool) -> None:
+        super().__init__(run, held_out=held_out)
+        cases = [case for root in run.data.triplets for case in datasets.composites(root, "train")]
+        datasets.refuse(
+            datasets.missing(cases) + [f"{case.image} has no real image" for case in cases if not case.truth]
+        )
+        self.paired = self.split(cases)
+
+    def from_photos(self, rng: Generator, photos: Photos) -> Batch:
+        made = synthesize_unseen(rng, photos) if self.held_out else synthesize(rng, photos, self.run.data.mix)
+        return self.encode(rng, made)
+
+    def from_pair(self, rng: Generator, case: datasets.Case) -> Batch:
+        assert case.mask is not None
+        assert case.truth is not None
+        composite = files.read(case.image)
+        arrays = [
+            composite.srgb8(),
+            masks.read(case.mask, composite),
+            resize(files.read(case.truth).srgb8(), composite.size),
+        ]
+        image, mask, real = flipped(rng, arrays)
+        return self.encode(rng, Triplet(image, mask, real, mask))
+
+    @abstractmethod
+    def encode(self, rng: Generator, triplet: Triplet) -> Batch:
+        """A triplet as the network and its losses take it."""
+
+
+class PaperTask(HarmonizeTask):
+    """The papers' losses on the whole raw output, and `foreground`, which is ours."""
+
+    def __init__(self, run: Run, *, held_out: bool) -> None:
+        super().__init__(run, held_out=held_out)
+        split = ("RH", "IH", "IS") if run.model.architecture in ("intrinsic", "dht", "dhc") else ()
+        guided = ("IF",) if getattr(run.model, "guiding_blocks", 0) else ()
+        self.check(("rec", "foreground", *split, *guided), "data.photos or data.triplets")
+
+    def encode(self, rng: Generator, triplet: Triplet) -> Batch:
+        return {
+            "image": to_tensor(datasets.squeeze(triplet.composite, self.size)),
+            "real": to_tensor(datasets.squeeze(triplet.real, self.size)),
+            "mask": to_tensor(datasets.squeeze_mask(triplet.mask, self.size)),
+        }
+
+    def losses(self, network: PaperNetwork, batch: Batch) -> dict[str, Tensor]:
+        output, real = network(batch["image"], batch["mask"]), batch["real"]
+        terms = {
+            "rec": F.l1_loss(output.image, real),
+            "foreground": root_error(masked_error(output.image, real, batch["mask"])),
+        }
+        return terms if self.run.loss.keys() <= terms.keys() else terms | intrinsic_terms(output, real)
+
+    def outcome(self, network: PaperNetwork, batch: Batch) -> Outcome:
+        image, mask = batch["image"], batch["mask"]
+        return Outcome(image, torch.lerp(image, network(image, mask).image, mask), batch["real"], mask)
+
+
+class DefaultTask(HarmonizeTask):
+    """The change is scored as it is used: on pixels of the original, not of the small copy."""
+
+    def __init__(self, run: Run, *, held_out: bool) -> None:
+        super().__init__(run, held_out=held_out)
+        self.check(("foreground",), "data.photos or data.triplets")
+
+    def prepare(self, network: DefaultNetwork) -> None:
+        network.reader.requires_grad_(False)
+        network.trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def encode(self, rng: Generator, triplet: Triplet) -> Batch:
+        small = view(Picture(triplet.composite), triplet.mask, self.size)
+        sample = {name: to_tensor(array) for name, array in small._asdict().items()}
+        if self.held_out:
+            answer = view(Picture(triplet.real), triplet.scored, self.size)
+            return sample | {"real": to_tensor(answer.image), "scored": to_tensor(answer.foreground)}
+        height, width = triplet.mask.shape
+        rows, columns = np.divmod(sample_positions(rng, triplet.scored, _POINTS), width)
+        points = {
+            "xy": np.stack([(columns + 0.5) / width, (rows + 0.5) / height], 1) * 2 - 1,
+            "colours": triplet.composite[rows, columns] / 255,
+            "wanted": triplet.real[rows, columns] / 255,
+        }
+        return sample | {name: torch.from_numpy(array).float() for name, array in points.items()}
+
+    def losses(self, network: DefaultNetwork, batch: Batch) -> dict[str, Tensor]:
+        change = network(batch["image"], batch["foreground"], batch["background"])
+        with torch.autocast(batch["image"].device.type, enabled=False):
+            result = clip_softly(change(batch["colours"], batch["xy"]))
+            return {"foreground": root_error((result - batch["wanted"]).square().mean((1, 2)))}
+
+    def outcome(self, network: DefaultNetwork, batch: Batch) -> Outcome:
+        image = batch["image"]
+        result = network(image, batch["foreground"], batch["background"]).picture(image).clamp(0, 1)
+        return Outcome(image, torch.lerp(image, result, batch["foreground"]), batch["real"], batch["scored"])

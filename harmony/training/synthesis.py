@@ -1,0 +1,103 @@
+"""Composites made on the fly: a photograph is the answer, and one region of it is given another light."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from ..models.base import Settings
+from . import recolour
+from .photos import Photos, choose_region, roughen
+
+
+class Mix(Settings):
+    """How often each kind of composite is made."""
+
+    moody: float = Field(0.42, ge=0, le=1)  # the whole scene is relit first
+    matched: float = Field(0.65, ge=0, le=1)  # a recoloured region takes after another object
+    untouched: float = Field(0.1, ge=0, le=1)  # the region is already right
+    scenery: float = Field(0.15, ge=0, le=1)  # the region is a sky, a wall or a small part
+    small: float = Field(0.25, ge=0, le=1)  # the photograph is chosen for its small objects
+    inverted: float = Field(0.06, ge=0, le=1)  # the background is what must change
+    rough: float = Field(0.45, ge=0, le=1)  # the mask misses the true edge
+
+
+class Triplet(NamedTuple):
+    """sRGB uint8 pictures and 0-255 masks of one size."""
+
+    composite: np.ndarray
+    mask: np.ndarray  # as the network is given it
+    real: np.ndarray
+    scored: np.ndarray  # the pixels that are in the mask and were truly pasted
+
+
+def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
+    """A training composite. It is made at the photograph's size, so that shrinking it leaves no unnatural edge."""
+    photo, labels = photos.pick(rng, small=rng.random() < mix.small)
+    region = choose_region(rng, photo, labels, mix.scenery)
+    if rng.random() < mix.inverted:
+        region = ~region
+    moody = rng.random() < mix.moody
+    real = recolour.mood(rng)(photo) if moody else photo
+    if rng.random() < mix.untouched:
+        pasted = real
+    elif moody and rng.random() < 0.7:  # what users bring: a well-lit cut-out in a scene with a light of its own
+        pasted = recolour.retouch(rng, 0.45, punch=rng.uniform(0, 1))(photo) if rng.random() < 0.7 else photo
+    elif rng.random() < mix.matched:
+        own = _sample(rng, real, region)
+        pasted = recolour.match(rng, real, own, _reference(rng, photos, own))
+    else:
+        pasted = (recolour.retouch(rng) if rng.random() < 0.7 else recolour.mood(rng))(photo)
+    if pasted is not real and rng.random() < 0.15:
+        pasted = recolour.shade(rng, pasted, 0.2)
+    composite = _paste(pasted, real, cv2.GaussianBlur(region, (3, 3), 0) if rng.random() < 0.4 else region)
+    if rng.random() < 0.25:
+        _, data = cv2.imencode(".jpg", composite, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(75, 98))])
+        composite = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+    mask = roughen(rng, region) if rng.random() < mix.rough else region
+    return Triplet(composite, mask, real, mask & region)
+
+
+def synthesize_unseen(rng: Generator, photos: Photos) -> Triplet:
+    """A validation composite, edited with tools that training never uses: it shows what carries over."""
+    photo, labels = photos.pick(rng)
+    region = choose_region(rng, photo, labels, 0.1)
+    if rng.random() < 0.35:
+        pasted, real = photo, recolour.unseen(rng, photo, dimmer=True)
+    else:
+        pasted, real = recolour.unseen(rng, photo), photo
+    return Triplet(_paste(pasted, real, region), region, real, region)
+
+
+def _paste(pasted: np.ndarray, scene: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    if not cv2.hasNonZero(np.minimum(alpha, ~alpha)):
+        return cv2.copyTo(pasted, alpha, scene.copy())
+    weight = alpha.astype(np.float32) / 255
+    return cv2.blendLinear(pasted, scene, weight, 1 - weight)
+
+
+def sample_positions(rng: Generator, region: np.ndarray, count: int) -> np.ndarray:
+    """Flat indices of random pixels of a 0-255 region, or of the whole picture if the region is empty."""
+    inside = np.flatnonzero(region > 127)
+    return inside[rng.integers(len(inside), size=count)] if len(inside) else rng.integers(region.size, size=count)
+
+
+def _sample(rng: Generator, image: np.ndarray, region: np.ndarray) -> np.ndarray:
+    return image.reshape(-1, 3)[sample_positions(rng, region, 256)]
+
+
+def _reference(rng: Generator, photos: Photos, own: np.ndarray) -> np.ndarray:
+    """Pixels of another object. Of a few, the nearest in hue is taken, as an object of the same kind would be."""
+
+    def hue(pixels: np.ndarray) -> np.ndarray:
+        mean = pixels.mean(0) + 20
+        return mean / mean.sum()
+
+    candidates = []
+    for index in rng.integers(len(photos), size=rng.integers(1, 7)):
+        image, labels = photos[int(index)]
+        candidates.append(_sample(rng, image, (labels == 1) * np.uint8(255)))
+    own_hue = hue(own)
+    return min(candidates, key=lambda pixels: np.abs(hue(pixels) - own_hue).sum())

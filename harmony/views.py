@@ -1,0 +1,41 @@
+"""The small copies that networks look at. Training and inference both make them here."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .picture import Picture, convert, resize, thin
+
+
+class View(NamedTuple):
+    """Square uint8 arrays: an sRGB picture, and how much of each pixel is visible foreground and background."""
+
+    image: np.ndarray
+    foreground: np.ndarray
+    background: np.ndarray
+
+
+def view(picture: Picture, mask: np.ndarray | None, size: int) -> View:
+    """Squeeze a picture and its mask to size x size. With no mask, all of it is foreground."""
+    square = (size, size)
+    small = picture.resized(square)
+    visible = np.full(square, 255, np.uint8) if small.alpha is None else convert(small.alpha, np.uint8)
+    if mask is None:
+        return View(small.srgb8(), visible, np.zeros_like(visible))
+    mask = thin(mask, square)
+    if picture.alpha is not None:
+        mask = (mask * convert(thin(picture.alpha, square), np.float32)).round().astype(np.uint8)
+    foreground = np.minimum(resize(mask, square), visible)
+    return View(small.srgb8(), foreground, visible - foreground)
+
+
+def to_tensor(array: np.ndarray) -> Tensor:
+    """(H, W) or (H, W, C) of any depth -> (C, H, W) float32 in [0, 1]."""
+    return torch.from_numpy(np.array(np.atleast_3d(convert(array, np.float32)).transpose(2, 0, 1), order="C"))
+
+
+def to_array(tensor: Tensor) -> np.ndarray:
+    """(C, H, W) -> (H, W, C) float32."""
+    return np.ascontiguousarray(tensor.detach().float().cpu().numpy().transpose(1, 2, 0))
