@@ -1,0 +1,109 @@
+"""Running one job on a file or on folders of files, without ever losing an input."""
+
+import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unicodedata import normalize
+
+from tqdm import tqdm
+
+from . import files, progress
+from .errors import HarmonyError
+
+_WORKERS = min(4, os.cpu_count() or 1)
+
+
+def run(job: Callable[..., files.Source], inputs: Sequence[Path | None], output: Path, extension: str) -> bool:
+    """Call `job` with one path from each input and write what it returns. Returns whether every file succeeded.
+
+    The first input that is a folder leads. Other folders pair with it by file stem, and single files serve throughout.
+    """
+    folders = {path: files.pictures_in(path) for path in inputs if path and os.path.isdir(path)}
+    protected = {_identity(path) for path in (*filter(None, inputs), *sum(folders.values(), []))} - {None}
+
+    def write(arguments: Sequence[Path | None], target: Path) -> None:
+        files.writer_for(target)
+        if _identity(target) in protected:
+            raise HarmonyError(f"{target} is one of the inputs: choose another output.")
+        files.write(job(*arguments), target)
+
+    if not folders:
+        assert inputs[0] is not None
+        with tqdm(total=100, delay=1.5, leave=False, bar_format="{l_bar}{bar}") as bar, progress.listening(_mover(bar)):
+            write(inputs, output / f"{inputs[0].stem}.{extension}" if os.path.isdir(output) else output)
+        return True
+    leader, leading = next(iter(folders.items()))
+    if not leading:
+        raise HarmonyError(f"{leader} holds no pictures.")
+    if os.path.isfile(output):
+        raise HarmonyError(f"{output} is a file, but the output for a folder must be a folder.")
+    files.writer_for(Path(f"result.{extension}"))
+    by_stem: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+    for folder, paths in folders.items():
+        for path in paths:
+            by_stem[folder, normalize("NFC", path.stem)].append(path)
+
+    def partner(given: Path | None, path: Path) -> Path | None:
+        if given is None or given not in folders or given == leader:
+            return path if given == leader else given
+        found = by_stem.get((given, normalize("NFC", path.stem)), [])
+        if len(found) != 1:
+            raise HarmonyError(f"{given} has {'more than one' if found else 'no'} picture named {path.stem}.")
+        return found[0]
+
+    def attempt(path: Path, name: str) -> bool:
+        try:
+            write([partner(given, path) for given in inputs], output / f"{name}.{extension}")
+        except HarmonyError as error:
+            tqdm.write(f"{path.name}: {error}", sys.stderr)
+            return False
+        return True
+
+    pool = ThreadPoolExecutor(_WORKERS)
+    try:
+        failures = sum(
+            not ok for ok in tqdm(pool.map(attempt, leading, _names(leading)), total=len(leading), unit="picture")
+        )
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if failures:
+        print(f"{failures} of {len(leading)} pictures failed.", file=sys.stderr)
+    return not failures
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """A stem for each output, distinct even where the file system ignores case: a.jpg and a.png give a_jpg and a_png."""
+
+    def key(name: str) -> str:
+        return normalize("NFC", name).casefold()
+
+    counts = Counter(key(path.stem) for path in paths)
+    taken, names = set(counts), []
+    for path in paths:
+        name = path.stem
+        if counts[key(name)] > 1:
+            while key(name) in taken:
+                name += "_" + path.suffix[1:]
+        taken.add(key(name))
+        names.append(name)
+    return names
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name and link of one file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _mover(bar: tqdm) -> progress.Listener:
+    def move(what: str, share: float) -> None:
+        bar.set_description_str(f"{what}: ", refresh=False)
+        bar.update(round(100 * share) - bar.n)
+
+    return move

@@ -1,0 +1,96 @@
+"""Inpainting: each hole is filled from a crop round it, at the finest scale at which the network can bridge it."""
+
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+
+from . import checkpoints, files, masks
+from .holes import smooth_fill, starting_picture
+from .models import PaperNetwork
+from .picture import Picture, convert, resize
+from .render import strips
+from .views import to_array, to_tensor
+
+_DEPTH = 0.13  # of the network's size: how far from known pixels it has learned to fill
+_TILES = 7  # at most about this many tiles a side; a longer hole is filled at a coarser scale
+_SURVEY = 1024  # holes are found on a mask of at most this many cells a side
+
+
+def inpaint(image: files.Source, mask: masks.MaskSource, model: str | os.PathLike[str] = "inpaint") -> Any:
+    """Fill what the mask selects from its surroundings. Pixels where it is 0 keep their values; soft edges blend."""
+    picture = files.read(image)
+    region = masks.read(mask, picture)
+    network = checkpoints.load_for("inpaint", model)
+    pixels = picture.pixels.copy()
+    for window, own, depth in _holes(region, network.config.size):
+        crop, hole = picture.cropped(window), region[window]
+        fill = _fill(network, crop, hole > 0, depth)
+        weights = hole * own
+        for strip in strips(crop.size, weights):
+            blended = fill[strip]
+            if (share := convert(weights[strip], np.float32)[..., None]).any(where=weights[strip][..., None] < 255):
+                blended = blended * share + convert(crop.pixels[strip], np.float32) * (1 - share)
+            cv2.copyTo(convert(blended, pixels.dtype), weights[strip], pixels[window][strip])
+    return files.like(image, replace(picture, pixels=pixels))
+
+
+def _holes(mask: np.ndarray, tile: int) -> Iterator[tuple[tuple[slice, slice], np.ndarray, float]]:
+    """For each connected hole: a window round it, which of the window's pixels are its own, and its depth."""
+    cell = math.ceil(max(mask.shape) / _SURVEY)
+    coarse = cv2.dilate(mask, np.ones((cell, cell), np.uint8), anchor=(0, 0))[::cell, ::cell]
+    coarse = np.ascontiguousarray(coarse > 0).view(np.uint8)
+    depths = cv2.distanceTransform(coarse, cv2.DIST_L2, 3) * cell
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(coarse)
+    for label in range(1, count):
+        x, y, width, height, _ = boxes[label]
+        box = slice(y, y + height), slice(x, x + width)
+        depth = min(float(depths[box][labels[box] == label].max()), max(mask.shape))
+        margin = math.ceil(max(tile / 2, 2.5 * depth) / cell)
+        cells = tuple(slice(max(0, side.start - margin), side.stop + margin) for side in box)
+        window = slice(cells[0].start * cell, cells[0].stop * cell), slice(cells[1].start * cell, cells[1].stop * cell)
+        rows, columns = mask[window].shape
+        yield window, (labels[cells] == label).repeat(cell, 1).repeat(cell, 0)[:rows, :columns], depth
+
+
+def _fill(network: PaperNetwork, crop: Picture, hole: np.ndarray, depth: float) -> np.ndarray:
+    """The crop with its holes filled, as float32 of its own size. Nothing under the holes is read."""
+    tile = network.config.size
+    scale = min(1.0, _DEPTH * tile / depth, _TILES * tile / max(crop.size))
+    size = max(1, round(crop.size[0] * scale)), max(1, round(crop.size[1] * scale))
+    known = ~hole if crop.alpha is None else ~hole & (crop.alpha > 0)
+    # Shrunk by whole steps first, while that is cheap, and only then in floats.
+    step = max(1, int(1 / scale / 3))
+    weights = known[::step, ::step].astype(np.float32)
+    colours = resize(convert(crop.pixels[::step, ::step], np.float32) * weights[..., None], size)
+    weights = resize(weights, size)
+    small, gone = colours / np.maximum(weights, 1e-6)[..., None], weights < 0.3
+    filled = _run_tiles(network, small, gone)
+    return cv2.resize(filled, crop.size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
+
+
+def _run_tiles(network: PaperNetwork, image: np.ndarray, hole: np.ndarray) -> np.ndarray:
+    """Fill a picture of any size from overlapping tiles, each trusted most at its middle."""
+    tile, (height, width) = network.config.size, hole.shape
+    padding = ((0, max(0, tile - height)), (0, max(0, tile - width)))
+    image, hole = np.pad(image, (*padding, (0, 0)), "symmetric"), np.pad(hole, padding, "symmetric")
+    starts = [np.linspace(0, n - tile, math.ceil(2 * (n - tile) / tile) + 1).astype(int) for n in hole.shape]
+    windows = [(slice(y, y + tile), slice(x, x + tile)) for y, x in product(*starts)]
+    trust = np.outer(*[np.hanning(tile + 2)[1:-1]] * 2).astype(np.float32)[..., None]
+    # Where every tile is all hole, nothing is added to this smooth fill.
+    total, weight = smooth_fill(image, (~hole).astype(np.float32)) * 1e-8, np.full((*hole.shape, 1), 1e-8, np.float32)
+    device = next(network.parameters()).device
+    for window in windows:
+        if hole[window].any() and not hole[window].all():
+            start = to_tensor(starting_picture(network.config, image[window], hole[window]))
+            with torch.inference_mode():
+                result = network(start[None].to(device), to_tensor((~hole[window]).astype(np.float32))[None].to(device))
+            total[window] += to_array(result.image[0]) * trust
+            weight[window] += trust
+    return np.where(hole[..., None], total / weight, image)[:height, :width]

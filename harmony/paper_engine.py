@@ -1,0 +1,147 @@
+"""The papers' networks behind the public interface."""
+
+import threading
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from . import files, progress, resources
+from .datasets import squeeze, squeeze_mask
+from .engine import Look
+from .fitting import fit_edit
+from .models.intrinsic import CODE, GuidingBlock, LightingBlock
+from .models.layers import ConvBlock, Layer
+from .models.paper import Output, PaperNetwork, State
+from .picture import Picture, convert
+from .render import Edit
+from .views import to_array, to_tensor
+
+# The lights under which the bundled examples set the axes' scale: gains of red, green and blue, and an exponent.
+_LIGHTS = (
+    (1, 1, 1, 1),
+    (0.55, 0.55, 0.55, 1),
+    (1.1, 0.95, 0.7, 1),
+    (0.6, 0.75, 1, 1.2),
+    (1, 0.9, 1, 0.65),
+    (0.9, 1, 0.85, 1.5),
+)
+
+
+class PaperEngine:
+    def __init__(self, network: PaperNetwork, device: torch.device) -> None:
+        self.network, self.device = network.requires_grad_(False).to(device), device
+        self.size = network.config.size
+        self.axes = tuple(f"z{n + 1}" for n in range(CODE * network.has_light))
+        self.decomposes = hasattr(network, "illumination_decoder")
+        blocks = [m for m in network.modules() if isinstance(m, ConvBlock | Layer | LightingBlock | GuidingBlock)]
+        self._blocks, self._thread = len(blocks), threading.local()
+        for block in blocks:
+            block.register_forward_hook(self._tick)
+
+    def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
+        image, region = self._inputs(picture, mask)
+        state = self._encode(image, region)
+        return self._look(state, self.network.decode(state), image, region)
+
+    def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Look:
+        """The edit runs from the network's picture under the own light, so that its flaws of reconstruction cancel."""
+        image, region = self._inputs(picture, None)
+        state = self._encode(image, torch.full_like(region, self.network.relight_mask))
+        if self.network.relight_mask and self.axes:
+            state["light"] = self._read(picture, None)
+        own = output = self.network.decode(state)
+        if like is not None:
+            state["light"] = self._read(like, None)
+            output = self.network.decode(state)
+        return self._look(state, output, own.image, region)
+
+    def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:
+        centre, basis = self._scale
+        return (basis @ (self._read(picture, mask).flatten() - centre) / basis.square().sum(1)).cpu().numpy()
+
+    def native(self, picture: Picture, mask: np.ndarray) -> Picture:
+        image, region = self._inputs(picture, mask)
+        result = self.network.decode(self._encode(image, region)).image
+        return Picture(convert(to_array(torch.lerp(image, result, region)[0]), np.uint8))
+
+    def _look(self, state: State, output: Output, before: Tensor, region: Tensor) -> Look:
+        def fitted(after: Tensor) -> Edit:
+            return fit_edit(
+                to_array(before[0].clamp(0, 1)), to_array(after[0].clamp(0, 1)), to_array(region[0])[..., 0]
+            )
+
+        plain = Edit() if output.image is before else fitted(output.image)
+
+        def edit(offset: np.ndarray) -> Edit:
+            if not offset.any():
+                return plain
+            light = state["light"] + (torch.from_numpy(offset).to(self.device) @ self._scale[1]).view_as(state["light"])
+            self._thread.done = self._blocks // 2
+            return fitted(self.network.decode(state | {"light": light}).image)
+
+        def neutral() -> tuple[Edit, Edit]:
+            assert output.illumination is not None
+            unlit = 1 / to_array(output.illumination[0]).clip(0.02)
+            return replace(plain, gain=plain.gain * unlit), Edit(gain=unlit)
+
+        return Look(edit, neutral)
+
+    def _inputs(self, picture: Picture, mask: np.ndarray | None) -> tuple[Tensor, Tensor]:
+        """As in the papers: Pillow's bilinear filter, and a hard mask. Transparent pixels get the mean colour."""
+        picture = picture.preview(2048) if picture.alpha is not None or max(picture.size) > 6144 else picture
+        pixels = picture.srgb8()
+        if picture.alpha is not None:
+            visible = convert(picture.alpha, np.float32)[..., None]
+            mean = (pixels * visible).sum((0, 1)) / (visible.sum() + 1e-6)
+            pixels = (pixels * visible + mean * (1 - visible)).round().astype(np.uint8)
+        image = to_tensor(squeeze(pixels, self.size))
+        region = torch.ones_like(image[:1]) if mask is None else to_tensor(squeeze_mask(mask, self.size))
+        if mask is not None and not region.any():  # too small for nearest neighbour to hit
+            rows, columns = np.nonzero(mask)
+            region[0, rows * self.size // mask.shape[0], columns * self.size // mask.shape[1]] = 1
+        return image[None].to(self.device), region[None].to(self.device)
+
+    def _encode(self, image: Tensor, region: Tensor) -> State:
+        self._thread.done = 0
+        return self.network.encode(image, region)
+
+    def _read(self, picture: Picture, mask: np.ndarray | None) -> Tensor:
+        image, region = self._inputs(picture, mask)
+        self._thread.done = 0
+        return self.network.read_light(image, 1 - region)
+
+    def _tick(self, *_: nn.Module | Tensor | tuple) -> None:
+        self._thread.done = getattr(self._thread, "done", 0) + 1
+        progress.current()("Running the network", min(self._thread.done / self._blocks, 0.99))
+
+    @cached_property
+    def _scale(self) -> tuple[Tensor, Tensor]:
+        """The codes' mean, (D,), and one standard deviation along each axis, (8, D), on the examples under varied light.
+
+        A code of 8 numbers is its own axes. A longer one gets its principal directions, each pointing to the brighter.
+        """
+        scenes = [
+            self._inputs(files.read(path), None)[0]
+            for path in files.pictures_in(resources.folder("examples") / "scenes")
+        ]
+        lit = [
+            (x * x.new_tensor(light[:3])[:, None, None]).clamp(0, 1) ** light[3]
+            for x, light in product(scenes, _LIGHTS)
+        ]
+        report, codes = progress.current(), []
+        with progress.listening(lambda *_: report("Measuring the light's axes", len(codes) / len(lit))):
+            for image in lit:
+                codes.append(self.network.read_light(image, torch.zeros_like(image[:, :1])).flatten().cpu())
+        centre = torch.stack(codes).mean(0)
+        centred = torch.stack(codes) - centre
+        directions = torch.eye(CODE)
+        if len(centre) > CODE:
+            directions = torch.linalg.svd(centred, full_matrices=False).Vh[:CODE]
+            brighter = directions @ centred.T @ torch.tensor([float(image.mean()) for image in lit])
+            directions = directions * torch.where(brighter < 0, -1, 1)[:, None]
+        spread = (centred @ directions.T).std(0).clamp_min(1e-8)
+        return centre.to(self.device), (directions * spread[:, None]).to(self.device)

@@ -1,0 +1,106 @@
+"""Placing a cut-out on a background."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from . import files
+from .errors import HarmonyError, finite
+from .picture import Picture, convert, gamut_of, resize
+from .render import strips
+
+
+def compose(
+    background: files.Source,
+    cutout: files.Source,
+    at: tuple[float, float] | None = None,
+    scale: float = 1.0,
+    rotate: float = 0,
+    flip: bool = False,
+) -> tuple[Any, Any]:
+    """Paste a cut-out, and return the composite and its mask in the background's form. Nothing is harmonized.
+
+    `at` is where the cut-out's centre goes, in pixels from the top left (by default the middle). It is mirrored if
+    `flip`, scaled, and then turned anticlockwise by `rotate` degrees.
+    """
+    scene = files.read(background)
+    layer = place(scene, files.read(cutout), at, scale, rotate, flip)
+    mask = coverage(layer)
+    as_array = isinstance(background, np.ndarray)
+    return files.like(background, over(layer, scene)), mask if as_array else Image.fromarray(mask)
+
+
+def cut(picture: Picture, mask: np.ndarray) -> Picture:
+    """What a 0-255 mask selects, on transparency. Nothing of the rest stays hidden in it."""
+    opacity = convert(mask, np.float32) * (1 if picture.alpha is None else convert(picture.alpha, np.float32))
+    alpha = convert(opacity, picture.pixels.dtype)
+    return replace(picture, pixels=picture.pixels * (alpha > 0)[..., None], alpha=alpha)
+
+
+def coverage(layer: Picture) -> np.ndarray:
+    """A layer's opacity as a 0-255 mask."""
+    assert layer.alpha is not None
+    return convert(layer.alpha, np.uint8)
+
+
+def place(
+    scene: Picture, cutout: Picture, at: tuple[float, float] | None, scale: float, rotate: float, flip: bool
+) -> Picture:
+    """The cut-out alone on a transparent layer with the scene's size, depth and colour space."""
+    if at is not None and np.shape(at) != (2,):
+        raise HarmonyError(f"at must be a pair (x, y), not {at!r}.")
+    centre = np.array(scene.size) / 2 if at is None else np.array([finite("at", value) for value in at])
+    scale, angle = finite("scale", scale), math.radians(finite("rotate", rotate))
+    if not 0 < scale <= 1000:
+        raise HarmonyError(f"scale must be above 0 and at most 1000, not {scale:g}.")
+    size = np.array(cutout.size) * scale
+    rgba = _in_colours_of(scene, cutout).premultiplied()
+    if scale < 1:  # warping alone would alias
+        rgba = resize(rgba, (max(1, round(size[0])), max(1, round(size[1]))))
+    own = np.array(rgba.shape[1::-1])
+    size = size if scale > 1 else own
+    turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+    linear = turn * size / own * (-1 if flip else 1, 1)
+    reach = np.abs(turn) @ size / 2
+    centre = np.round(centre - reach) + reach  # on whole pixels, so that a plain paste is not blurred
+    margin = math.ceil(scale)
+    left, top = np.clip(centre - reach - margin, 0, scene.size).astype(int)
+    right, bottom = np.clip(centre + reach + margin + 1, 0, scene.size).astype(int)
+    pixels, alpha = (
+        np.zeros(scene.pixels.shape, scene.pixels.dtype),
+        np.zeros(scene.pixels.shape[:2], scene.pixels.dtype),
+    )
+    if right > left and bottom > top:
+        shift = centre - (left, top) - 0.5 - linear @ (own / 2 - 0.5)
+        part = scene.with_premultiplied(
+            cv2.warpAffine(rgba, np.column_stack([linear, shift]), (right - left, bottom - top))
+        )
+        pixels[top:bottom, left:right], alpha[top:bottom, left:right] = part.pixels, part.alpha
+    layer = replace(scene, pixels=pixels, alpha=alpha)
+    if not coverage(layer).any():
+        raise HarmonyError(f"No visible part of the cut-out lands on the {scene.size[0]}x{scene.size[1]} background.")
+    return layer
+
+
+def over(layer: Picture, scene: Picture) -> Picture:
+    """A layer on top of a scene of its size. Where the layer is transparent, no value changes."""
+    pixels, alpha = scene.pixels.copy(), None if scene.alpha is None else scene.alpha.copy()
+    mask = coverage(layer)
+    for window in strips(scene.size, mask):
+        top, below = layer.cropped(window).premultiplied(), scene.cropped(window).premultiplied()
+        joined = scene.with_premultiplied(top + below * (1 - top[..., 3:]))
+        cv2.copyTo(joined.pixels, mask[window], pixels[window])
+        if alpha is not None and joined.alpha is not None:
+            np.copyto(alpha[window], joined.alpha, where=mask[window] > 0)
+    return replace(scene, pixels=pixels, alpha=alpha)
+
+
+def _in_colours_of(scene: Picture, cutout: Picture) -> Picture:
+    gamut = gamut_of(scene.profile)
+    if gamut is gamut_of(cutout.profile):
+        return cutout
+    return replace(cutout.astype(np.uint8), pixels=gamut.from_srgb(cutout.srgb8()) if gamut else cutout.srgb8())

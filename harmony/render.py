@@ -1,0 +1,92 @@
+"""Applying an edit to the original pixels, at any size, a strip at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from .picture import Gamut, Picture, convert, gamut_of, peak
+
+LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
+_STRIP = 24_000  # pixels: few enough for a strip's floats to stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """A change to sRGB values in [0, 1]: a curve for each channel, then a matrix, then a gain. All float32."""
+
+    curves: np.ndarray = field(default_factory=lambda: np.repeat(LEVELS[:, None], 3, 1))  # (256, 3), at LEVELS
+    matrix: np.ndarray = field(default_factory=lambda: np.eye(3, dtype=np.float32))
+    gain: np.ndarray = field(default_factory=lambda: np.ones((1, 1, 3), np.float32))  # (h, w, 3), over the picture
+
+    def colourless(self) -> "Edit":
+        """The same change of brightness, under which greys stay grey."""
+        matrix = np.repeat(self.matrix.mean(0, keepdims=True), 3, 0)
+        return replace(self, matrix=matrix, gain=np.repeat(self.gain.mean(2, keepdims=True), 3, 2))
+
+
+def apply(picture: Picture, edit: Edit, mask: np.ndarray | None = None, strength: float = 1.0) -> Picture:
+    """Blend the edited picture in once, by `strength` times the 0-255 mask. Where that is 0, no value changes."""
+    source = picture.pixels
+    result = source.copy()
+    gamut, white = gamut_of(picture.profile), peak(source.dtype)
+    painter = _Painter(edit, picture.size, np.dtype(np.uint8) if gamut else source.dtype)
+    for window in strips(picture.size, mask) if strength else ():
+        edited = painter.paint_in(gamut, source, window) if gamut else painter.paint(source[window], window)
+        weights = None if mask is None else mask[window]
+        hard = weights is None or not cv2.hasNonZero(np.minimum(weights, ~weights))
+        if strength != 1 or not hard:
+            original = source[window].astype(np.float32)
+            edited -= original
+            edited *= strength if hard else cv2.merge([weights * np.float32(strength / 255)] * 3)  # type: ignore[operator]
+            edited += original
+            edited.clip(0, white, out=edited)
+        edited = (edited if source.dtype.kind == "f" else np.rint(edited, out=edited)).astype(source.dtype, copy=False)
+        cv2.copyTo(edited, weights, result[window])  # type: ignore[arg-type]
+    return replace(picture, pixels=result)
+
+
+def strips(size: tuple[int, int], mask: np.ndarray | None) -> Iterator[tuple[slice, slice]]:
+    """Windows of a few rows each that together cover a mask, and little else."""
+    left, top, width, height = (0, 0, *size) if mask is None else cv2.boundingRect(mask)
+    step = max(1, _STRIP // max(width, 1))
+    for start in range(top, top + height, step):
+        rows = slice(start, min(start + step, top + height))
+        x, _, count, _ = (0, 0, width, 0) if mask is None else cv2.boundingRect(mask[rows, left : left + width])
+        if count:
+            yield rows, slice(left + x, left + x + count)
+
+
+class _Painter:
+    """An edit, made ready for pixels of one type in a picture of one size."""
+
+    def __init__(self, edit: Edit, size: tuple[int, int], dtype: np.dtype) -> None:
+        self.white, self.matrix = peak(dtype), edit.matrix
+        self.index_type = np.uint8 if dtype == np.uint8 else np.uint16
+        curves = edit.curves
+        if dtype != np.uint8:
+            curves = np.stack([np.interp(np.linspace(0, 1, 65536), LEVELS, curve) for curve in curves.T], 1)
+        self.table = np.ascontiguousarray(curves[:, None] * self.white, np.float32)
+        # The gain is stretched across now, and down strip by strip, so that it never exists at full size.
+        self.gain = cv2.resize(edit.gain, (size[0], len(edit.gain)), interpolation=cv2.INTER_LINEAR)
+        self.rows = ((np.arange(size[1], dtype=np.float32) + 0.5) * len(edit.gain) / size[1] - 0.5).clip(
+            0, len(edit.gain) - 1
+        )
+
+    def paint(self, pixels: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
+        """Edit a window's sRGB pixels: float32 on their own scale, clipped."""
+        edited = cv2.transform(cv2.LUT(convert(pixels, self.index_type), self.table), self.matrix)
+        rows = self.rows[window[0]]
+        first, last = int(rows[0]), int(np.ceil(rows[-1])) + 1
+        shares = np.maximum(1 - np.abs(rows[:, None] - np.arange(first, last, dtype=np.float32)), 0)
+        edited *= np.dot(shares, self.gain[first:last, window[1]].reshape(last - first, -1)).reshape(edited.shape)
+        return edited.clip(0, self.white, out=edited)
+
+    def paint_in(self, gamut: Gamut, source: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
+        """Edit pixels of another colour space. Only the difference goes through sRGB, so the wider gamut survives."""
+        before = gamut.to_srgb(convert(source[window], np.uint8))
+        after = np.rint(self.paint(before, window)).astype(np.uint8)
+        change = gamut.from_srgb(after).astype(np.float32) - gamut.from_srgb(before)
+        white = peak(source.dtype)
+        return (source[window].astype(np.float32) + change * np.float32(white / 255)).clip(0, white)
