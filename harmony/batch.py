@@ -5,6 +5,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from unicodedata import normalize
 
@@ -22,7 +23,7 @@ def run(job: Callable[..., files.Source], inputs: Sequence[Path | None], output:
     The first input that is a folder leads. Other folders pair with it by file stem, and single files serve throughout.
     """
     folders = {path: files.pictures_in(path) for path in inputs if path and os.path.isdir(path)}
-    protected = {_identity(path) for path in (*filter(None, inputs), *sum(folders.values(), []))} - {None}
+    protected = {_identity(path) for path in (*filter(None, inputs), *chain(*folders.values()))} - {None}
 
     def write(arguments: Sequence[Path | None], target: Path) -> None:
         files.writer_for(target)
@@ -75,7 +76,7 @@ def run(job: Callable[..., files.Source], inputs: Sequence[Path | None], output:
 
 
 def _names(paths: list[Path]) -> list[str]:
-    """A stem for each output, distinct even where the file system ignores case: a.jpg and a.png give a_jpg and a_png."""
+    """A stem for each output, distinct even where case is ignored: a.jpg and a.png give a_jpg and a_png."""
 
     def key(name: str) -> str:
         return normalize("NFC", name).casefold()

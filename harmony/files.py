@@ -3,6 +3,7 @@
 import io
 import os
 import secrets
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -33,8 +34,8 @@ _WRITERS: dict[str, dict[str, Any]] = {
 }
 SUFFIXES = (*_WRITERS, *_HEIC, ".jfif", ".bmp", ".gif")
 
-if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own limit would warn about a 108 MP phone photo
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+# Pillow warns from 89 MP and refuses from 179. Our own limit lies between, and is checked for every picture.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def pictures_in(folder: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""What a mask means. Inside the package a mask is (H, W) uint8: 0 is background, 255 foreground, and the rest blends."""
+"""What a mask means. In the package a mask is (H, W) uint8: 0 is background, 255 foreground, and the rest blends."""
 
 import os
 from dataclasses import dataclass
@@ -79,9 +79,11 @@ def _plateau(counts: np.ndarray) -> int:
     if level and end[level] < 4 * np.median(counts):  # a gradient: nothing is flat
         return 0
     # Beside its flat level a soft edge has few pixels for each one half-way up. Ringing and noise have many.
-    near = end[: level + 1 + len(counts) // 8]
-    if near.sum() - end[level] <= 5 * middle.sum() or (level == 0 and end[1:3].sum() == 0):
+    near = end[: level + 1 + len(counts) // 8].sum() - end[level]
+    if near <= 5 * middle.sum() or counts[level + 1] == 0:
         return level
+    if near > 50 * middle.sum():  # the edge is hard, so whatever is not flat is ringing
+        return (len(counts) - 2) // 2
     return max(level, int(np.flatnonzero(end > 1.5 * middle.mean()).max(initial=0)))
 
 

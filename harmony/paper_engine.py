@@ -120,7 +120,7 @@ class PaperEngine:
 
     @cached_property
     def _scale(self) -> tuple[Tensor, Tensor]:
-        """The codes' mean, (D,), and one standard deviation along each axis, (8, D), on the examples under varied light.
+        """The codes' mean, (D,), and a standard deviation along each axis, (8, D), on the examples in varied light.
 
         A code of 8 numbers is its own axes. A longer one gets its principal directions, each pointing to the brighter.
         """

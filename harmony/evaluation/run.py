@@ -32,7 +32,7 @@ def job_of(dataset: Path) -> Job:
 def evaluate(
     dataset: Path, models: Sequence[str], results: Sequence[Path], protocol: Protocol, output: Path, split: str
 ) -> str:
-    """Write scores.json, scores.csv and sheet.jpg, or the sheet alone if there is no ground truth. Returns a summary."""
+    """Write scores.json, scores.csv and sheet.jpg, or with no ground truth the sheet alone. Returns a summary."""
     job = job_of(dataset)
     cases = _CASES[job](dataset) if job in _CASES else datasets.composites(dataset, split)
     folders = {str(folder): {path.stem: path for path in files.pictures_in(folder)} for folder in results}

@@ -77,7 +77,7 @@ class Trunk(nn.Module):
         self.load_state_dict({key: weights[key] for key in self.state_dict()})
 
     def fuse(self) -> None:
-        """Fold each batch norm into its convolution. The trunk is then faster, and can no longer be trained or saved."""
+        """Fold each batch norm into its convolution. The trunk is then faster, but cannot be trained or saved."""
         for module in list(self.modules()):
             if isinstance(module, nn.Sequential) and isinstance(module[0], nn.Conv2d):
                 module[0], module[1] = nn.utils.fuse_conv_bn_eval(module[0], module[1]), nn.Identity()  # type: ignore[arg-type]

@@ -71,7 +71,7 @@ def build(network: nn.Module, settings: Optimiser) -> list[torch.optim.Optimizer
 
 
 def rate_share(settings: Optimiser, step: int, steps: int, epochs: int | None) -> float:
-    """The share of the full rate at a step (from 0). A run counted in epochs changes it once an epoch, as the papers do."""
+    """The share of the full rate at a step (from 0). A run in epochs changes it once an epoch, as in the papers."""
     total = epochs or steps
     current, held = step * total // steps + 1, round(total * settings.hold)
     if settings.schedule == "step":

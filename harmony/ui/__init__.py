@@ -1,0 +1,1 @@
+"""The Gradio app: a tab for each job, around one canvas."""

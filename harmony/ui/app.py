@@ -1,0 +1,97 @@
+"""Putting the page together, and serving it."""
+
+import os
+import secrets
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import gradio as gr
+
+from .. import files
+from ..errors import HarmonyError
+from .catalogue import Catalogue
+from .routes import STATIC, Routes
+from .store import MAX_UPLOAD, Store, sweep
+from .tabs import TABS
+
+
+def launch(extra_models: Sequence[str] = (), port: int | None = None) -> None:
+    """Serve the app until it is interrupted: on loopback, unless GRADIO_SERVER_NAME says otherwise, as on a Space."""
+    models = Catalogue(extra_models)
+    models.model(None)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the folder below is deleted
+    with tempfile.TemporaryDirectory(prefix="harmony-") as temporary:
+        cache, private = Path(temporary, "cache"), Path(temporary, "private")  # Gradio serves the first, and only that
+        cache.mkdir()
+        private.mkdir()
+        os.environ["GRADIO_TEMP_DIR"] = str(cache)
+        store = Store(private)
+        threading.Thread(target=_tidy, args=(store, cache), daemon=True).start()
+        try:
+            build(models, cache).launch(
+                server_port=port,
+                theme=gr.themes.Default(primary_hue="amber", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+                css_paths=STATIC / "canvas.css",
+                app_kwargs={"routes": Routes(store, models).all()},
+                max_file_size=MAX_UPLOAD,
+                footer_links=["api"],
+                enable_monitoring=False,
+                run_history=False,
+                ssr_mode=False,
+            )
+        except OSError as error:
+            raise HarmonyError("The app's port is taken: choose another with --port or GRADIO_SERVER_PORT.") from error
+
+
+def build(models: Catalogue, cache: Path) -> gr.Blocks:
+    with gr.Blocks(title="Harmony", analytics_enabled=False, fill_width=True) as page:
+        gr.Markdown("**Harmony** makes a pasted object look lit by its scene.", elem_classes="harmony-title")
+        for tab in TABS.values():
+            with gr.Tab(tab.TITLE):
+                tab.build(models)
+        _add_endpoint(models, cache)
+        if os.environ.get(
+            "SPACES_ZERO_GPU"
+        ):  # ZeroGPU starts only if some event asks for a GPU; nothing fires this one
+            import spaces
+
+            gr.Button(visible=False).click(spaces.GPU(lambda: None), api_visibility="private")
+    return page
+
+
+def _add_endpoint(models: Catalogue, cache: Path) -> None:
+    def harmonize(image: str, mask: str, strength: float = 1.0, invert: bool = False, model: str = "default") -> str:
+        """Harmonize an image file under a mask file, and return a PNG of the same size."""
+        target = cache / secrets.token_hex(16) / "harmonized.png"
+        try:
+            if not image or not mask:
+                raise HarmonyError("Send both an image file and a mask file.")
+            models.model(model).harmonize(files.read(image), mask, strength, invert).save(target)
+        except HarmonyError as error:
+            message = str(error)
+            for path in filter(None, (image, mask)):
+                message = message.replace(path, Path(path).name)
+            raise gr.Error(message, print_exception=False) from None
+        return str(target)
+
+    with gr.Row(visible=False):
+        inputs = [
+            gr.File(label="image"),
+            gr.File(label="mask"),
+            gr.Number(1.0),
+            gr.Checkbox(False),
+            gr.Textbox("default"),
+        ]
+        gr.Button().click(harmonize, inputs, gr.File(label="result"), api_name="harmonize", concurrency_limit=2)
+
+
+def _tidy(store: Store, cache: Path) -> None:
+    while True:
+        time.sleep(20)
+        store.expire()
+        sweep(cache)

@@ -1,0 +1,184 @@
+"""The canvas's own endpoints. Its files bypass Gradio's cache, so that no URL leads to a visitor's picture."""
+
+import io
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+import numpy as np
+from cachetools import TTLCache
+from PIL import Image
+from pydantic import BaseModel, ValidationError
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from .. import files, masks, progress, resources
+from ..errors import HarmonyError
+from ..picture import Picture
+from . import selection
+from .catalogue import Catalogue
+from .document import Click, Document
+from .store import MAX_UPLOAD, Expired, Store
+from .tabs import TABS, light
+from .work import Work
+
+STATIC = Path(__file__).parent / "static"
+_MAX_MESSAGE = 8 * 2**20
+M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+
+
+class Routes:
+    def __init__(self, store: Store, models: Catalogue) -> None:
+        self.store, self.models = store, models
+        # Work on originals has its own lane, which bounds memory and never holds up a slider.
+        self.heavy, self.quick = anyio.CapacityLimiter(2), anyio.CapacityLimiter(4)
+        self.jobs: TTLCache[str, list[Any]] = TTLCache(1000, 600)
+
+    def all(self) -> list[BaseRoute]:
+        handlers = (self.open, self.preview, self.export, self.select, self.light, self.progress)
+        return [
+            *(Route(f"/harmony/{handler.__name__}", _answering(handler), methods=["POST"]) for handler in handlers),
+            Mount("/harmony/static", StaticFiles(directory=STATIC)),
+            Mount("/harmony/examples", StaticFiles(directory=resources.folder("examples"))),
+        ]
+
+    async def open(self, request: Request) -> Response:
+        """The body is a file. Its name serves for messages only."""
+        name, fits = request.query_params.get("name", "The file")[:200], request.query_params.get("mask_for")
+        path = self.store.new_path(".heic" if name.lower().endswith((".heic", ".heif")) else "")
+        try:
+            with files.atomic(path) as temporary, temporary.open("wb") as file:
+                await _receive(request, file, MAX_UPLOAD)
+            key, upload = await self._run(request, self.heavy, partial(self.store.add, path, is_mask=fits is not None))
+        except HarmonyError as error:
+            path.unlink(missing_ok=True)
+            raise HarmonyError(str(error).replace(str(path), name)) from error
+        if fits is not None:
+            masks.check_shape(upload.size, self.store.get(fits).size)
+        transparent = upload.proxy.alpha is not None and bool(upload.proxy.alpha.min() < 128)
+        return JSONResponse({"id": key, "size": upload.size, "transparent": transparent})
+
+    async def preview(self, request: Request) -> Response:
+        document = await _message(request, Document)
+
+        def render() -> Response:
+            picture = self._render(document, full=False)
+            return _overlay(picture.pixels[..., 0]) if document.view == "mask" else _encoded(picture)
+
+        return await self._run(request, self.quick, render)
+
+    async def export(self, request: Request) -> Response:
+        document = await _message(request, Document)
+        path = self.store.new_path(f".{document.format}")
+
+        def render() -> None:
+            try:
+                self._render(document, full=True).save(path)
+            except HarmonyError as error:
+                raise type(error)(str(error).replace(str(path), "the file").replace(path.name, "A JPEG")) from error
+
+        await self._run(request, self.heavy, render)
+        return _Once(path)
+
+    async def select(self, request: Request) -> Response:
+        click = await _message(request, Click)
+
+        def find() -> str:
+            proxy = self.store.get(click.picture).proxy
+            embedding = self.store.derived(("embedding", click.picture), 24, lambda: selection.embed(proxy.pixels))
+            files.write(selection.select(embedding, click.x, click.y, proxy.size), path := self.store.new_path(".png"))
+            return self.store.add(path, is_mask=True)[0]
+
+        return JSONResponse({"id": await self._run(request, self.heavy, find)})
+
+    async def light(self, request: Request) -> Response:
+        work = Work(await _message(request, Document), self.store, self.models)
+        return JSONResponse(await self._run(request, self.quick, partial(light.describe, work)))
+
+    async def progress(self, request: Request) -> Response:
+        return JSONResponse(self.jobs.get(request.query_params.get("job", "")) or None)
+
+    def _render(self, document: Document, *, full: bool) -> Picture:
+        for key in filter(None, (document.picture, document.second)):
+            self.store.get(key)  # using a picture keeps it, even when all that follows from it is cached
+        return TABS[document.tab].render(Work(document, self.store, self.models, full))
+
+    async def _run(self, request: Request, lane: anyio.CapacityLimiter, function: Callable[[], T]) -> T:
+        job = request.query_params.get("job", "")[:64]
+        state = self.jobs.setdefault(job, [])
+
+        def listen(what: str, share: float) -> None:
+            state[:] = what, share
+
+        try:
+            with progress.listening(listen):  # the thread inherits it
+                return await anyio.to_thread.run_sync(function, limiter=lane)
+        finally:
+            self.jobs.pop(job, None)
+
+
+class _Once(FileResponse):
+    """Sends a file and deletes it, even if the visitor has gone."""
+
+    async def __call__(self, *arguments: Any) -> None:
+        try:
+            await super().__call__(*arguments)
+        finally:
+            Path(self.path).unlink(missing_ok=True)
+
+
+def _answering(handler: Callable[[Request], Awaitable[Response]]) -> Callable[[Request], Awaitable[Response]]:
+    async def answer(request: Request) -> Response:
+        try:
+            if "x-harmony" not in request.headers:  # another site's page cannot send this header
+                raise HarmonyError("This address is for the app's own page.")
+            return await handler(request)
+        except HarmonyError as error:
+            return JSONResponse({"error": str(error)}, 410 if isinstance(error, Expired) else 400)
+        except ClientDisconnect:
+            return Response(status_code=400)
+
+    return answer
+
+
+async def _receive(request: Request, file: io.BufferedIOBase, limit: int) -> None:
+    refusal = HarmonyError(f"The upload is over the limit of {limit // 2**20} MB.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise refusal
+    async for chunk in request.stream():
+        file.write(chunk)
+        if file.tell() > limit:
+            raise refusal
+
+
+async def _message(request: Request, kind: type[M]) -> M:
+    await _receive(request, body := io.BytesIO(), _MAX_MESSAGE)
+    try:
+        return kind.model_validate_json(body.getvalue())
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise HarmonyError(
+            f"The value of {''.join(map(str, problem['loc'][:1])) or 'the request'} is out of range."
+        ) from error
+
+
+def _encoded(picture: Picture) -> Response:
+    data = io.BytesIO()
+    if picture.alpha is None or picture.alpha.min() == 255:
+        Image.fromarray(picture.pixels).save(data, "JPEG", quality=92, subsampling=0)
+        return Response(data.getvalue(), media_type="image/jpeg")
+    picture.to_pillow().save(data, "WEBP", quality=90, method=0)
+    return Response(data.getvalue(), media_type="image/webp")
+
+
+def _overlay(mask: np.ndarray) -> Response:
+    """A mask as a PNG whose opacity it is."""
+    data, image = io.BytesIO(), Image.fromarray(mask)
+    image.putpalette([value for level in range(256) for value in (255, 255, 255, level)], "RGBA")
+    image.save(data, "PNG", compress_level=1)
+    return Response(data.getvalue(), media_type="image/png")

@@ -1,0 +1,75 @@
+"""A background and a cut-out."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ... import files, placing
+from ...analysis import Analysis
+from ...errors import HarmonyError
+from ...picture import Picture, convert
+from ..catalogue import Catalogue
+from ..controls import layout
+from ..work import Work
+
+TITLE = "Place a cut-out"
+_EXAMPLES = [
+    {
+        "name": name,
+        "picture": f"scenes/{scene}.jpg",
+        "second": f"cutouts/{cutout}.png",
+        "placement": {"x": x, "y": y, "width": width},
+    }
+    for name, scene, cutout, x, y, width in (
+        ("Astronaut at dusk", "launch-pad", "astronaut", 0.25, 0.66, 0.5),
+        ("Coffee in the grass", "meadow", "cup", 0.66, 0.72, 0.3),
+    )
+]
+
+
+def build(models: Catalogue) -> None:
+    prompt = "Drop, paste or open a background, and then the object to put on it."
+    slots = {"picture": "Open background", "second": "Open cut-out"}
+    with layout("place", models, slots=slots, prompt=prompt, examples=_EXAMPLES) as panel:
+        panel.export("mask", "object")
+        panel.strength()
+        panel.invert()
+        panel.edge(grows=False)
+        panel.light()
+
+
+def render(work: Work) -> Picture:
+    document = work.document
+    if document.second is None:
+        if document.view == "before":
+            return work.picture(document.picture)
+        if document.view == "mask" and not work.full:  # while a photograph is being cut out
+            return files.read(work.painted(document.picture))
+        raise HarmonyError("Open a cut-out to place on the background.")
+    if document.view == "cutout":
+        return _cutout(work, document.second)
+    return work.show(lambda: _analyse(work, document.second or ""))
+
+
+def _cutout(work: Work, key: str) -> Picture:
+    """The object alone, cropped to what is visible. With no marks, a file's own transparency cuts it out."""
+    picture = work.picture(key)
+    if work.document.marks:
+        picture = placing.cut(picture, work.painted(key))
+    if picture.alpha is None:
+        return picture
+    x, y, width, height = cv2.boundingRect((convert(picture.alpha, np.uint8) > 0).view(np.uint8))
+    if not width:
+        raise HarmonyError("The cut-out is empty: select the object in it.")
+    return picture.cropped((slice(y, y + height), slice(x, x + width)))
+
+
+def _analyse(work: Work, key: str) -> Analysis:
+    document, where = work.document, work.document.placement
+    scene, cutout = work.picture(document.picture), _cutout(work, key)
+    at, scale = (where.x * scene.size[0], where.y * scene.size[1]), where.width * scene.size[0] / cutout.size[0]
+    layer = placing.place(scene, cutout, at, scale, where.rotate, where.flip)
+    if document.feather or document.shrink:
+        layer = replace(layer, alpha=convert(work.refined(placing.coverage(layer), inwards=True), layer.pixels.dtype))
+    return work.models.model(document.model).analyse_layers(layer, scene, document.invert)

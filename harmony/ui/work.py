@@ -1,0 +1,91 @@
+"""One request's pictures, masks and analysis: from the proxies for a preview, or from the originals for an export."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from .. import files, masks
+from ..analysis import Analysis
+from ..picture import Picture, convert, resize
+from . import painting
+from .catalogue import Catalogue
+from .document import Document, Stamp, Stroke
+from .store import Store
+
+THUMBNAIL = 240
+T = TypeVar("T")
+# What a render can change without a new analysis.
+_CHEAP = {"strength": 1, "light": (), "view": "result", "format": "png", "thumbnail": False}
+
+
+@dataclass(frozen=True)
+class Work:
+    document: Document
+    store: Store
+    models: Catalogue
+    full: bool = False
+
+    def picture(self, key: str) -> Picture:
+        upload = self.store.get(key)
+        return files.read(upload.path) if self.full else upload.proxy
+
+    def kept(self, name: str, megabytes: int, make: Callable[[], T]) -> T:
+        """A preview's slow half is kept, so that sliders only render."""
+        return (
+            make()
+            if self.full
+            else self.store.derived((name, self.document.model_copy(update=_CHEAP)), megabytes, make)
+        )
+
+    def painted(self, key: str) -> np.ndarray:
+        """The document's marks on one of its pictures, as a 0-255 mask."""
+        upload, marks = self.store.get(key), self.document.marks
+        size = upload.size if self.full else upload.proxy.size
+
+        def make() -> np.ndarray:
+            mask = np.zeros(size[::-1], np.uint8)
+            for mark in marks:
+                if isinstance(mark, Stroke):
+                    painting.paint(mask, mark)
+                else:
+                    painting.combine(mask, self._stamp(mark, size), mark.erase)
+            return mask
+
+        return make() if self.full else self.store.derived(("mask", key, marks), 2, make)
+
+    def _stamp(self, stamp: Stamp, size: tuple[int, int]) -> np.ndarray:
+        upload = self.store.get(stamp.mask)
+        return resize(masks.interpret(upload.path) if self.full else upload.proxy.pixels[..., 0].copy(), size)
+
+    def refined(self, mask: np.ndarray, *, inwards: bool = False) -> np.ndarray:
+        """A mask with the document's edge. `inwards` keeps it within the old one, for a cut-out that ends there."""
+        shrink, feather = (value * max(mask.shape) / 100 for value in (self.document.shrink, self.document.feather))
+        if not inwards:
+            return masks.refine(mask, shrink=shrink, feather=feather)
+        return np.minimum(mask, masks.refine(mask, shrink=max(shrink, 0) + feather, feather=feather))
+
+    def show(self, analyse: Callable[[], Analysis]) -> Picture:
+        """The view that the document asks for."""
+        document, analysis = self.document, self.kept("analysis", 24, analyse)
+        if document.thumbnail:
+            analysis = self.kept("thumbnail", 24, lambda: self.kept("analysis", 24, analyse).preview(THUMBNAIL))
+        light = dict(zip(analysis.engine.axes, document.light, strict=False))
+        match document.view:
+            case "before":
+                return analysis.picture
+            case "mask" if analysis.mask is not None:
+                return files.read(analysis.mask)
+            case "object":
+                return analysis.isolate(document.strength, light)
+            case "reflectance" | "illumination":
+                reflectance, illumination = analysis.decompose(light, document.strength)
+                # In black pixels the quotient means nothing, so it is steadied for display. Neutral light is grey.
+                shown = (
+                    reflectance
+                    if document.view == "reflectance"
+                    else 0.6 * (reflectance * illumination + 0.04) / (reflectance + 0.04)
+                )
+                return replace(analysis.picture, pixels=convert(shown.clip(0, 1), analysis.picture.pixels.dtype))
+        return analysis.render(document.strength, light)

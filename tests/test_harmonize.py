@@ -1,0 +1,135 @@
+"""The main job, through the API."""
+
+import cv2
+import numpy as np
+import pytest
+from helpers import EXAMPLES, distance, pixels, scene
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+import harmony
+from harmony import HarmonyError
+from harmony.models.light import grid
+from harmony.views import to_tensor, view
+
+quick = settings(max_examples=30, derandomize=True, deadline=None, database=None)
+
+
+@st.composite
+def cases(draw):
+    """A random picture of any type and layout, and a mask with both of its extremes."""
+    rng = np.random.default_rng(draw(st.integers(0, 999)))
+    height, width = draw(st.integers(2, 70)), draw(st.integers(2, 70))
+    dtype = draw(st.sampled_from([np.uint8, np.uint16, np.float32, np.float64]))
+    shape = (height, width, *draw(st.sampled_from([(), (1,), (3,), (4,)])))
+    image = (rng.uniform(0.05, 1, shape) * (np.iinfo(dtype).max if dtype in (np.uint8, np.uint16) else 1)).astype(dtype)
+    mask = rng.choice(np.array([0, 0, 255, 255, 128], np.uint8), (height, width))
+    mask[0, 0], mask[-1, -1] = 0, 255
+    return image, mask
+
+
+@quick
+@given(cases())
+def test_the_background_is_unchanged_and_the_form_survives(model, case):
+    image, mask = case
+    kept = image.copy()
+    result = model.harmonize(image, mask, light={"exposure": -2})
+    assert (result.shape, result.dtype) == (image.shape, image.dtype)
+    assert np.array_equal(result[mask == 0], image[mask == 0])
+    assert not np.array_equal(result, image)
+    assert np.array_equal(image, kept)
+
+
+@quick
+@given(cases())
+def test_strength_zero_changes_nothing(model, case):
+    assert np.array_equal(model.harmonize(*case, strength=0), case[0])
+
+
+@quick
+@given(cases())
+def test_invert_is_the_inverted_mask(model, case):
+    image, mask = case
+    assert np.array_equal(model.harmonize(image, mask, invert=True), model.harmonize(image, 255 - mask))
+
+
+@pytest.mark.parametrize("name", ["default", "dht-small", "intrinsic-small"])
+def test_bundled_models_undo_a_wrong_light(name):
+    real, layer = scene("portrait", 512), pixels(EXAMPLES / "cutouts/astronaut.png")[..., 3]
+    mask = np.pad(layer > 127, ((512 - layer.shape[0], 0), (0, 512 - layer.shape[1])))
+    model, before, after = harmony.load(name), 0, 0
+    for own, scenes in (((0.55, 0.55, 0.6), 1), (1, (0.5, 0.52, 0.6)), ((0.7, 0.9, 1), 1)):
+        truth = (real * np.array(scenes)).astype(np.uint8)
+        composite = np.where(mask[..., None], real * np.array(own), truth).astype(np.uint8)
+        before += np.square(composite - truth.astype(float)).mean()
+        after += np.square(model.harmonize(composite, mask) - truth.astype(float)).mean()
+    assert after < (0.4 if name == "default" else 0.7) * before
+
+
+def test_strength_scales_the_change(model, image, mask):
+    assert np.abs(model.harmonize(image, mask, 0.5) - (model.harmonize(image, mask) / 2 + image / 2)).max() <= 1
+
+
+def test_a_soft_mask_blends_once(model, image, mask):
+    soft = cv2.GaussianBlur(mask, (0, 0), 3)
+    analysis = model.analyse(image, soft)
+    whole, share = analysis.isolate().pixels, soft[..., None] / 255
+    assert np.abs(analysis.render() - (whole * share + image * (1 - share))).max() <= 1.01
+
+
+def test_the_fast_renderer_does_what_training_scores(model, image, mask):
+    square, region = cv2.resize(image, (128, 128)), cv2.resize(mask, (128, 128), interpolation=cv2.INTER_NEAREST)
+    inputs = [to_tensor(x)[None] for x in view(harmony.read(square), region, 128)]
+    trained = (
+        model._engine.network(*inputs)(inputs[0].flatten(2).mT, grid(128)[None]).clamp(0, 1).view(128, 128, 3) * 255
+    )
+    assert distance(model.harmonize(square, region)[region > 0], trained.numpy()[region > 0]) < 0.5
+
+
+def test_any_size_gives_the_same_look_and_keeps_its_detail(model, image, mask):
+    large, region = (x.repeat(12, 0).repeat(12, 1) for x in (image, mask))
+    large[::2, ::2] ^= 4
+    result = model.harmonize(large, region)
+    assert distance(result[1::12, 1::12], model.harmonize(image, mask)) < 1.5
+    assert (result[::12, ::12] != result[1::12, 1::12]).any(2)[mask > 0].mean() > 0.9
+
+
+def test_paths_pillow_images_and_arrays_agree(model, image, mask, pair):
+    expected = model.harmonize(image, mask)
+    for inputs in (pair, map(str, pair), map(Image.open, pair)):
+        result = model.harmonize(*inputs)
+        assert isinstance(result, Image.Image) and np.array_equal(result, expected)
+    assert np.array_equal(model.harmonize(image[:, ::-1].copy()[:, ::-1], np.asfortranarray(mask)), expected)
+
+
+def test_a_grey_picture_stays_grey(model, image, mask):
+    result = model.harmonize(image[..., [1, 1, 1]], mask)
+    assert (result == result[..., :1]).all()
+
+
+def test_extreme_shapes(model):
+    assert model.relight(np.full((1, 1, 3), 100, np.uint8), light={"exposure": 2}).min() > 105
+    for shape in ((50, 20000), (20000, 50)):
+        image, mask = np.full((*shape, 3), 90, np.uint8), np.zeros(shape, bool)
+        image[10:30, 10:30], mask[10:30, 10:30] = 200, True
+        assert np.array_equal(model.harmonize(image, mask)[~mask], image[~mask])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"image": np.zeros((3, 128, 192), np.uint8)}, "channels last"),
+        ({"image": np.full((128, 192, 3), 200.0)}, "from 0 to 1"),
+        ({"image": np.full((128, 192, 3), np.nan)}, "from 0 to 1"),
+        ({"image": np.zeros((128, 192, 3), int)}, "int64"),
+        ({"image": [1, 2]}, "not list"),
+        ({"mask": None}, "needs a mask"),
+        ({"strength": float("nan")}, "strength must be a finite number"),
+        ({"strength": -1}, "from 0 to 10"),
+        ({"native": True}, "native is for the papers"),
+    ],
+)
+def test_bad_input_gets_a_sentence(model, image, mask, change, message):
+    with pytest.raises(HarmonyError, match=message):
+        model.harmonize(**{"image": image, "mask": mask} | change)

@@ -1,0 +1,39 @@
+"""Installed outside the checkout, everything works offline."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import httpx
+import numpy as np
+from browser import serve
+from helpers import ROOT, pixels
+
+
+def test_a_wheel_holds_all_that_it_needs(model, image, mask, pair, tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "data", "build", "*.egg-info"))
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site, source], check=True
+    )
+    shutil.rmtree(source)
+    environment = {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}
+
+    def run(*arguments):
+        options = {
+            "cwd": tmp_path,
+            "env": os.environ | environment,
+            "check": True,
+            "capture_output": True,
+            "text": True,
+        }
+        return subprocess.run([sys.executable, *arguments], **options).stdout
+
+    script = "from harmony import checkpoints as c; from harmony.training import config as t; print(c.locate('default'), t.bundled()['dht'])"
+    assert run("-c", script).count(str(site)) == 2
+    run(site / "bin/harmony", "harmonize", pair[0], "--mask", pair[1], "-o", "out.png")
+    assert np.array_equal(pixels(tmp_path / "out.png"), model.harmonize(image, mask))
+    with serve("-m", "harmony", "app", cwd=tmp_path, **environment) as (url, _):
+        for path in ("/", "/harmony/static/editor.js", "/harmony/examples/scenes/lake.jpg"):
+            assert httpx.get(url + path, timeout=60).status_code == 200
