@@ -31,7 +31,8 @@ class DefaultEngine:
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
         image, foreground, background = self._view(picture, mask)
         with torch.inference_mode():
-            change = Change(**{name: x.cpu() for name, x in vars(self.network(image, foreground, background)).items()})
+            change = self.network.both_ways(image, foreground, background)
+        change = Change(**{name: x.cpu() for name, x in vars(change).items()})
         return self._look(change, Change(change.target, change.target, extent(background.cpu())[:, 0]))
 
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Look:

@@ -101,7 +101,7 @@ def write(source: Source, path: str | os.PathLike[str]) -> None:
             _write_16_bit(picture.astype(np.uint16), temporary, options["format"])
         else:
             image = picture.to_pillow()
-            image.save(temporary, **options, **image.info)
+            image.save(temporary, **options, **{str(key): value for key, value in image.info.items()})
 
 
 def writer_for(path: Path) -> dict[str, Any]:

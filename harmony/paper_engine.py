@@ -132,7 +132,8 @@ class PaperEngine:
             (x * x.new_tensor(light[:3])[:, None, None]).clamp(0, 1) ** light[3]
             for x, light in product(scenes, _LIGHTS)
         ]
-        report, codes = progress.current(), []
+        report = progress.current()
+        codes: list[Tensor] = []
         with progress.listening(lambda *_: report("Measuring the light's axes", len(codes) / len(lit))):
             for image in lit:
                 codes.append(self.network.read_light(image, torch.zeros_like(image[:, :1])).flatten().cpu())

@@ -110,7 +110,7 @@ class Picture:
 
     def premultiplied(self) -> np.ndarray:
         """(H, W, 4) float32. Resampling this lets no hidden colour bleed into the visible pixels."""
-        rgba = cv2.cvtColor(convert(self.pixels, np.float32), cv2.COLOR_RGB2RGBA)
+        rgba: np.ndarray = cv2.cvtColor(convert(self.pixels, np.float32), cv2.COLOR_RGB2RGBA)
         if self.alpha is not None:
             rgba *= cv2.merge([convert(self.alpha, np.float32)] * 4)
         return rgba

@@ -1,5 +1,6 @@
 import struct
 import sys
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -47,6 +48,7 @@ def command(*arguments):
     return 0
 
 
+@cache
 def display_p3():
     """An ICC profile: sRGB's, with Display P3's primaries."""
     profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())

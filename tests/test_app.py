@@ -2,6 +2,7 @@
 
 import io
 
+import cv2
 import numpy as np
 import pytest
 from browser import Tab, chromium, serve
@@ -105,11 +106,13 @@ def test_the_preview_ends_on_the_sliders_last_value_and_the_divider_compares(tab
     tab.page.mouse.move(box["x"] - 20, box["y"] + box["height"] / 2, steps=30)
     tab.page.mouse.up()
     tab.press("Compare")
-    at = (25.5 / 192, 105.5 / 128)
+    roughness = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3))).sum(2) + 999 * (image[..., 0] < 180)
+    y, x = np.unravel_index(np.where(mask, roughness, 9999)[:, 10:].argmin(), (128, 182)) + np.array([0, 10])
+    at = ((x + 0.5) / 192, (y + 0.5) / 128)
     tab.drag((0.5, 0.5), (0.02, 0.5))
-    assert distance(shown(tab, *at), model.harmonize(image, mask, light={"exposure": -3})[105, 25]) < 6
+    assert distance(shown(tab, *at), model.harmonize(image, mask, light={"exposure": -3})[y, x]) < 6
     tab.drag((0.02, 0.5), (0.9, 0.5))
-    assert distance(shown(tab, *at), image[105, 25]) < 6
+    assert distance(shown(tab, *at), image[y, x]) < 6
 
 
 def test_painting_erasing_undo_and_clear(tab, model, image, mask):

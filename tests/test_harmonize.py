@@ -82,7 +82,8 @@ def test_the_fast_renderer_does_what_training_scores(model, image, mask):
     square, region = cv2.resize(image, (128, 128)), cv2.resize(mask, (128, 128), interpolation=cv2.INTER_NEAREST)
     inputs = [to_tensor(x)[None] for x in view(harmony.read(square), region, 128)]
     trained = (
-        model._engine.network(*inputs)(inputs[0].flatten(2).mT, grid(128)[None]).clamp(0, 1).view(128, 128, 3) * 255
+        model._engine.network.both_ways(*inputs)(inputs[0].flatten(2).mT, grid(128)[None]).clamp(0, 1).view(128, 128, 3)
+        * 255
     )
     assert distance(model.harmonize(square, region)[region > 0], trained.numpy()[region > 0]) < 0.5
 

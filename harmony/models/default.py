@@ -19,13 +19,13 @@ _HEADS = 4
 class DefaultConfig(Settings):
     architecture: Literal["default"] = "default"
     job: Literal["harmonize"] = "harmonize"
-    size: int = Field(128, ge=64, multiple_of=32)
-    width: int = Field(128, gt=0, multiple_of=_HEADS)
+    size: int = Field(default=128, ge=64, multiple_of=32)
+    width: int = Field(default=128, gt=0, multiple_of=_HEADS)
     layers: PositiveInt = 3
     reader_width: PositiveInt = 256
     # In the network's own code: the mean and standard deviation among photographs, which are 0 and 1 on the sliders.
-    centre: tuple[float, ...] = Field((0.0,) * len(AXES), min_length=len(AXES), max_length=len(AXES))
-    units: tuple[PositiveFloat, ...] = Field((1.0,) * len(AXES), min_length=len(AXES), max_length=len(AXES))
+    centre: tuple[float, ...] = Field(default=(0.0,) * len(AXES), min_length=len(AXES), max_length=len(AXES))
+    units: tuple[PositiveFloat, ...] = Field(default=(1.0,) * len(AXES), min_length=len(AXES), max_length=len(AXES))
 
 
 class Block(nn.Module):
@@ -108,6 +108,14 @@ class DefaultNetwork(nn.Module):
             mix = 0.08 * (mix - mix.mean(2, keepdim=True))  # rows sum to zero: greys are left to the curves
             field = 0.06 * field.mean(1, keepdim=True) + 0.02 * field
             return Change(source, target, extent(both[:, :1])[:, 0], knots, mix, field)
+
+    def both_ways(self, *inputs: Tensor) -> Change:
+        """For one picture: the mean of its change and its mirror image's, which is steadier than either."""
+        pair = self(*(torch.cat([x, x.flip(-1)]) for x in inputs))
+        mirror = torch.tensor([-1 if axis == "across" else 1 for axis in AXES], device=pair.source.device)
+        source, target = ((code[:1] + code[1:] * mirror) / 2 for code in (pair.source, pair.target))
+        knots, mix = (x.mean(0, keepdim=True) for x in (pair.knots, pair.mix))
+        return Change(source, target, pair.extent[:1], knots, mix, (pair.field[:1] + pair.field[1:].flip(-1)) / 2)
 
 
 def _regions(both: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from .paper import AttentionConfig, PaperConfig, PaperNetwork, State, unit
 
 class UNetConfig(PaperConfig):
     architecture: Literal["unet"] = "unet"
-    width: int = Field(512, gt=0, multiple_of=8)
+    width: int = Field(default=512, gt=0, multiple_of=8)
 
     @model_validator(mode="after")
     def _halves_to_one(self) -> Self:

@@ -15,8 +15,8 @@ Job = Literal["harmonize", "inpaint", "enhance"]
 class PaperConfig(Settings):
     architecture: str
     job: Job = "harmonize"
-    size: int = Field(256, ge=16, multiple_of=8)
-    width: int = Field(256, gt=0, multiple_of=8)
+    size: int = Field(default=256, ge=16, multiple_of=8)
+    width: int = Field(default=256, gt=0, multiple_of=8)
     encoder_norm: Norm = "instance"
     decoder_kernel: Literal[3, 5] = 5  # the authors' code has 5, and their supplements 3
 

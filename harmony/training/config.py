@@ -3,9 +3,17 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from ..errors import HarmonyError
 from ..models import Config
@@ -13,16 +21,17 @@ from ..models.base import Settings
 from .synthesis import Mix
 
 _BUNDLED = Path(__file__).parent / "configs"
+Folder = Annotated[Path | None, BeforeValidator(lambda value: value or None)]  # "" unsets it, as TOML has no null
 
 
 class Data(Settings):
-    photos: Path | None = None  # images/ and, for harmonization, masks/
+    photos: Folder = None  # images/ and, for harmonization, masks/
     triplets: tuple[Path, ...] = ()  # iHarmony4 or HVIDIT
-    pairs: Path | None = None  # low/ and high/, for enhancement
-    paired_share: float = Field(0.3, ge=0, le=1)  # of the samples, when there are photos as well
+    pairs: Folder = None  # low/ and high/, for enhancement
+    paired_share: float = Field(default=0.3, ge=0, le=1)  # of the samples, when there are photos as well
     crop_pairs: bool = False
     holes: Literal["brush", "paper"] = "brush"
-    held_out: float = Field(0.03, gt=0, lt=1)
+    held_out: float = Field(default=0.03, gt=0, lt=1)
     validation_samples: PositiveInt = 512
     workers: NonNegativeInt = 0
     mix: Mix = Mix()
@@ -37,8 +46,10 @@ class Optimiser(Settings):
     clip: PositiveFloat | None = None
     warmup: NonNegativeInt = 0  # steps
     schedule: Literal["linear", "step"] = "linear"  # after the hold: down towards zero, or to a tenth at once
-    hold: float = Field(0.5, ge=0, le=1)  # the share of the run at the full rate
-    average: float = Field(0.0, ge=0, lt=1)  # the decay of a moving average of the weights, which is what is saved
+    hold: float = Field(default=0.5, ge=0, le=1)  # the share of the run at the full rate
+    average: float = Field(
+        default=0.0, ge=0, lt=1
+    )  # the decay of a moving average of the weights, which is what is saved
 
 
 class Run(Settings):

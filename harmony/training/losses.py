@@ -30,7 +30,7 @@ def clip_softly(values: Tensor) -> Tensor:
 
 def intrinsic_terms(output: Output, real: Tensor) -> dict[str, Tensor]:
     """The Intrinsic paper's terms beside reconstruction, as far as the network has the parts for them."""
-    terms = {}
+    terms: dict[str, Tensor] = {}
     if output.reflectance is not None and output.illumination is not None:
         edges = [(_edges(output.reflectance, d) - _edges(real, d)).abs().mean() for d in (2, 3)]
         bends = [output.illumination.diff(dim=a).diff(dim=b).abs().mean() for a in (2, 3) for b in (2, 3)]

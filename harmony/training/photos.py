@@ -122,7 +122,7 @@ def _segment(rng: Generator, image: np.ndarray) -> np.ndarray:
     filled, tolerance = np.zeros((98, 98), np.uint8), (rng.uniform(25, 65),) * 3
     flags = cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY | 4 | 255 << 8
     cv2.floodFill(small, filled, (int(point[0] * 96), int(point[1] * 96)), (0,), tolerance, tolerance, flags)
-    region = cv2.morphologyEx(filled[1:-1, 1:-1], cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    region: np.ndarray = cv2.morphologyEx(filled[1:-1, 1:-1], cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     if kind > 0.55:
         region &= _blob(rng, region.shape, point, rng.uniform(0.08, 0.3))
     return cv2.threshold(cv2.resize(region, (width, height)), 127, 255, cv2.THRESH_BINARY)[1]

@@ -134,7 +134,7 @@ def unseen(rng: Generator, image: np.ndarray, *, dimmer: bool = False) -> np.nda
     filters = ((ImageEnhance.Brightness, 0.25), (ImageEnhance.Contrast, 0.18), (ImageEnhance.Color, 0.25))
     for enhancer, spread in filters:
         picture = enhancer(picture).enhance(np.exp(rng.normal(lean * spread, spread)))
-    lab = cv2.cvtColor(np.asarray(picture, np.float32) / 255, cv2.COLOR_RGB2Lab)
+    lab: np.ndarray = cv2.cvtColor(np.asarray(picture, np.float32) / 255, cv2.COLOR_RGB2Lab)
     lab[..., 0] = 100 * (lab[..., 0] / 100) ** np.exp(rng.normal(0, 0.15))
     lab[..., 1:] += rng.normal(0, (3, 6)) * np.sqrt(lab[..., :1] / 50)
     return (cv2.cvtColor(lab, cv2.COLOR_Lab2RGB).clip(0, 1) * 255).round().astype(np.uint8)

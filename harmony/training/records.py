@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from pydantic import TypeAdapter
 
 from .. import checkpoints, files, sheets
 from ..errors import HarmonyError
-from ..models import Network
+from ..models import Config, Network
 from ..picture import convert
 from ..views import to_array
 from .config import Run
@@ -27,23 +28,20 @@ def read_state(run: Run) -> dict[str, Any] | None:
         return None
     try:
         state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
-        version, identity = state["format_version"], state["identity"]
+        version = state["format_version"]
     except Exception as error:  # torch.load has no error type of its own
         raise HarmonyError(f"{path} is damaged, or is not a training state.") from error
     if version != FORMAT:
         raise HarmonyError(f"{path} has format {version}, but this release reads {FORMAT}: upgrade Harmony.")
-    if identity != _identity(run):
+    stage, model, kind = state["identity"]
+    if (stage, TypeAdapter(Config).validate_json(model), kind) != (run.stage, run.model, run.optimiser.kind):
         raise HarmonyError(f"{run.output} holds a run of another stage, model or optimiser: choose another output.")
     return state
 
 
-def _identity(run: Run) -> list[str]:
-    return [run.stage, run.model.model_dump_json(exclude_defaults=True), run.optimiser.kind]
-
-
 def write_state(run: Run, state: dict[str, Any]) -> None:
-    data = io.BytesIO()
-    torch.save(state | {"format_version": FORMAT, "identity": _identity(run)}, data)
+    data, identity = io.BytesIO(), [run.stage, run.model.model_dump_json(), run.optimiser.kind]
+    torch.save(state | {"format_version": FORMAT, "identity": identity}, data)
     _write(run, "state.pt", data.getvalue())
     _write(run, "config.json", run.model_dump_json(indent=2).encode())
 

@@ -15,13 +15,13 @@ from .photos import Photos, choose_region, roughen
 class Mix(Settings):
     """How often each kind of composite is made."""
 
-    moody: float = Field(0.42, ge=0, le=1)  # the whole scene is relit first
-    matched: float = Field(0.65, ge=0, le=1)  # a recoloured region takes after another object
-    untouched: float = Field(0.1, ge=0, le=1)  # the region is already right
-    scenery: float = Field(0.15, ge=0, le=1)  # the region is a sky, a wall or a small part
-    small: float = Field(0.25, ge=0, le=1)  # the photograph is chosen for its small objects
-    inverted: float = Field(0.06, ge=0, le=1)  # the background is what must change
-    rough: float = Field(0.45, ge=0, le=1)  # the mask misses the true edge
+    moody: float = Field(default=0.42, ge=0, le=1)  # the whole scene is relit first
+    matched: float = Field(default=0.65, ge=0, le=1)  # a recoloured region takes after another object
+    untouched: float = Field(default=0.1, ge=0, le=1)  # the region is already right
+    scenery: float = Field(default=0.15, ge=0, le=1)  # the region is a sky, a wall or a small part
+    small: float = Field(default=0.25, ge=0, le=1)  # the photograph is chosen for its small objects
+    inverted: float = Field(default=0.06, ge=0, le=1)  # the background is what must change
+    rough: float = Field(default=0.45, ge=0, le=1)  # the mask misses the true edge
 
 
 class Triplet(NamedTuple):

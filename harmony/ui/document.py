@@ -15,7 +15,7 @@ class Message(BaseModel):
 class Stroke(Message):
     points: tuple[tuple[Share, Share], ...] = Field(min_length=1, max_length=10_000)
     size: float = Field(gt=0, le=1)  # the brush's diameter, as a share of the longer side
-    softness: float = Field(0, ge=0, le=1)
+    softness: float = Field(default=0, ge=0, le=1)
     erase: bool = False
 
 
@@ -29,7 +29,7 @@ class Stamp(Message):
 class Placement(Message):
     x: Share = 0.5
     y: Share = 0.5
-    width: float = Field(0.4, gt=0, le=8)  # the cut-out's, as a share of the background's
+    width: float = Field(default=0.4, gt=0, le=8)  # the cut-out's, as a share of the background's
     rotate: float = 0
     flip: bool = False
 
@@ -38,14 +38,14 @@ class Document(Message):
     tab: Literal["harmonize", "place", "light", "inpaint", "enhance"]
     picture: Id
     second: Id | None = None  # the cut-out, or the picture whose light is taken
-    marks: tuple[Stroke | Stamp, ...] = Field((), max_length=2000)
+    marks: tuple[Stroke | Stamp, ...] = Field(default=(), max_length=2000)
     placement: Placement = Placement()
-    model: str | None = Field(None, max_length=300)
+    model: str | None = Field(default=None, max_length=300)
     invert: bool = False
-    feather: float = Field(0, ge=0, le=5)  # per cent of the longer side
-    shrink: float = Field(0, ge=-5, le=5)
-    strength: float = Field(1, ge=0, le=2)
-    light: tuple[Annotated[float, Field(ge=-6, le=6)], ...] = Field((), max_length=8)  # offsets, axis by axis
+    feather: float = Field(default=0, ge=0, le=5)  # per cent of the longer side
+    shrink: float = Field(default=0, ge=-5, le=5)
+    strength: float = Field(default=1, ge=0, le=2)
+    light: tuple[Annotated[float, Field(ge=-6, le=6)], ...] = Field(default=(), max_length=8)  # offsets, axis by axis
     view: Literal["result", "before", "reflectance", "illumination", "mask", "object", "cutout"] = "result"
     format: Literal["png", "jpg"] = "png"
     thumbnail: bool = False

@@ -68,4 +68,4 @@ def select(embedding: Any, x: float, y: float, size: tuple[int, int]) -> np.ndar
 
 def _without_specks(mask: np.ndarray, area: float) -> np.ndarray:
     _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask)
-    return mask * (statistics[:, cv2.CC_STAT_AREA] >= area)[labels]
+    return mask * (statistics[:, cv2.CC_STAT_AREA] >= area)[labels.astype(int)]

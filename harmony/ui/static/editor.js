@@ -6,6 +6,7 @@ import { Toolbar, make } from "./toolbar.js";
 
 const ZERO = Array(8).fill(0);
 const CENTRED = { x: 0.5, y: 0.5, width: 0.4, rotate: 0, flip: false };
+const EVERYTHING = { points: [[0, 0], [1, 0], [1, 1], [0, 1], [0, 0], [1, 1]], size: 1 };
 const onSlider = (value) => +(Math.round(Math.min(3, Math.max(-3, value)) * 20) / 20).toFixed(2);
 
 export class Editor {
@@ -224,6 +225,10 @@ export class Editor {
   cut(cutting) {
     Object.assign(this, { cutting, tool: cutting ? "select" : "move" });
     this.stage.fit();
+    if (cutting && this.second.transparent && !this.marks.length) {
+      this.tool = "erase"; // it is cut out already, so all of it starts selected
+      return this.addMark(EVERYTHING);
+    }
     this.changed();
   }
 

@@ -1,0 +1,12 @@
+"""`python -m benchmarks [api] [shell] [page]` prints Markdown tables; with no name, all three. Use a quiet machine."""
+
+import sys
+
+from . import api, page, shell
+
+PARTS = {"shell": shell.run, "page": page.run, "api": api.run}
+
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"There is no benchmark {unknown.pop()}: choose from {', '.join(PARTS)}.")
+for name in sys.argv[1:] or PARTS:
+    PARTS[name]()

@@ -1,0 +1,59 @@
+"""Starts the app on loopback, and runs eight visitors with 12 MP photos for 3 minutes: `python -m benchmarks.load`."""
+
+import io
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import cv2
+import httpx
+import numpy as np
+import psutil
+from PIL import Image
+
+from tests.browser import serve
+
+from .common import SIZES, ellipse, photo, table, watching_memory
+
+VISITORS, SECONDS, LIMIT_MB = 8, 180, 4000
+
+
+def _visit(url: str, deadline: float, visitor: int) -> int:
+    """Open a photo, move a slider and export, over and over. Every answer must show this visitor's own colour."""
+    image, colour = photo(SIZES["12 MP"]), (20 + 30 * visitor, 240 - 30 * visitor, 128)
+    image[:400, :400] = colour
+    picture = cv2.imencode(".jpg", image[..., ::-1])[1].tobytes()
+    mask, answers = cv2.imencode(".png", ellipse(SIZES["12 MP"]))[1].tobytes(), 0
+    del image
+    with httpx.Client(base_url=f"{url}/harmony/", headers={"x-harmony": "1"}, timeout=120) as client:
+        while time.monotonic() < deadline:
+            key = client.post("open", content=picture).raise_for_status().json()["id"]
+            stamp = client.post("open", params={"mask_for": key}, content=mask).raise_for_status().json()["id"]
+            document = {"tab": "harmonize", "picture": key, "marks": [{"mask": stamp}], "format": "jpg"}
+            for step, address in enumerate(["preview"] * 10 + ["export"]):
+                answer = client.post(address, json=document | {"light": [step / 10]}).raise_for_status()
+                result = Image.open(io.BytesIO(answer.content))
+                result.draft("RGB", (100, 100))
+                if np.abs(np.subtract(np.asarray(result)[4, 4], colour)).max() > 6:
+                    raise RuntimeError(f"Visitor {visitor} was given someone else's picture.")
+                answers += 1
+    return answers
+
+
+def run() -> None:
+    with (
+        serve() as (url, server),
+        watching_memory(psutil.Process(server.pid), 0.1) as memory,
+        ThreadPoolExecutor(VISITORS) as pool,
+    ):
+        answers = sum(pool.map(partial(_visit, url, time.monotonic() + SECONDS), range(VISITORS)))
+    peaks = [f"{part.max():.0f}" for part in np.array_split(np.array(memory), 6)]
+    title = f"{answers} previews and exports, no errors or mix-ups. The server's peak MB in each sixth of the run"
+    table(title, list("123456"), [peaks])
+    if max(memory) > LIMIT_MB:
+        sys.exit(f"Memory passed {LIMIT_MB} MB.")
+
+
+if __name__ == "__main__":
+    run()
