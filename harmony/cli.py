@@ -70,6 +70,7 @@ def compose(
     ] = None,
     scale: float = 1.0,
     rotate: Annotated[float, Option(help="Degrees anticlockwise.")] = 0.0,
+    mask: Annotated[Path | None, Option(help="Cuts the object out of a picture that has no transparency.")] = None,
     flip: Annotated[bool, Option("--flip", help="Mirror left to right.")] = False,
     strength: Strength = 1.0,
     invert: Invert = False,
@@ -78,12 +79,21 @@ def compose(
     extension: Format = "png",
 ) -> None:
     """Place a cut-out on a background and harmonize it."""
+    from . import masks, placing
+
     if at is not None and at.count(",") != 1:
         raise HarmonyError(f"--at is written X,Y, as in 400,300, not {at}.")
     centre = None if at is None else tuple(finite("--at", part) for part in at.split(","))
     loaded, options = _load(model, strength, light)
     options |= {"at": centre, "scale": scale, "rotate": rotate, "flip": flip, "invert": invert}
-    _run(lambda *paths: loaded.compose(*_read(paths), **options), [background, cutout], output, extension)
+
+    def job(scene: Path, subject: Path, region: Path | None) -> Any:
+        picture = harmony.read(subject)
+        if region:
+            picture = placing.cut(picture, masks.read(region, picture, needs_background=False))
+        return loaded.compose(harmony.read(scene), picture, **options)
+
+    _run(job, [background, cutout, mask], output, extension)
 
 
 @commands.command()

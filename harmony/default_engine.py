@@ -32,17 +32,14 @@ class DefaultEngine:
         image, foreground, background = self._view(picture, mask)
         with torch.inference_mode():
             change = self.network.both_ways(image, foreground, background)
-        change = Change(**{name: x.cpu() for name, x in vars(change).items()})
-        return self._look(change, Change(change.target, change.target, extent(background.cpu())[:, 0]))
+        return self._look(change, Change(change.target, change.target, extent(background)[:, 0]))
 
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Look:
         image, region, _ = self._view(picture, mask)
-        own, span = self.network.read(image, region), extent(region.cpu())[:, 0]
-        source = target = own.code
+        own, span = self.network.read(image, region), extent(region)[:, 0]
+        change = Change(own.code, own.code, span)
         if like is not None:
-            other = self.network.read(*self._view(like, None)[:2])
-            source, target = self.network.reader.beside(own, other), other.code
-        change = Change(source.cpu(), target.cpu(), span)
+            change = self.network.reader.transfer(own, self.network.read(*self._view(like, None)[:2]), span)
         return self._look(change, change)
 
     def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:
@@ -58,6 +55,8 @@ class DefaultEngine:
         return [to_tensor(array)[None].to(self.device) for array in view(picture, mask, self.network.config.size)]
 
     def _look(self, inside: Change, outside: Change) -> Look:
+        inside, outside = (Change(*(x if x is None else x.cpu() for x in vars(c).values())) for c in (inside, outside))
+
         def edit(offset: np.ndarray) -> Edit:
             return _to_edit(replace(inside, target=inside.target + torch.from_numpy(offset) * self.units))
 

@@ -121,8 +121,8 @@ class Picture:
         return replace(self, pixels=pixels.clip(0, 1), alpha=rgba[..., 3].clip(0, 1)).astype(self.pixels.dtype)
 
     def resized(self, size: tuple[int, int]) -> "Picture":
-        """A copy of (width, height)."""
-        if size == self.size:
+        """A copy of (width, height), in which transparent pixels hide no colour."""
+        if size == self.size and self.alpha is None:
             return self
         thinned = replace(
             self, pixels=thin(self.pixels, size), alpha=None if self.alpha is None else thin(self.alpha, size)

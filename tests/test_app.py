@@ -128,7 +128,7 @@ def test_painting_erasing_undo_and_clear(tab, model, image, mask):
         tab.press(button)
         assert np.array_equal(got(tab, "mask")[..., 0], expected)
     tab.press("Clear")
-    expect(tab.message).to_contain_text("paint over it")
+    expect(tab.message).to_contain_text("Paint over the pasted object")
     tab.page.keyboard.press("b")
     tab.canvas.press("Control+z")
     assert np.array_equal(got(tab, "mask")[..., 0], painted)

@@ -34,6 +34,7 @@ def test_each_command_gives_the_apis_pixels(model, image, mask, pair, tmp_path):
             ["compose", cutout, "--at", "-5,60", "--scale", 0.2, "--rotate", -30, "--flip"],
             model.compose(image, cutout, (-5, 60), 0.2, -30, True),
         ),
+        (["compose", source, "--mask", pair[1], "--flip"], model.compose(image, np.dstack([image, mask]), flip=True)),
         (["relight", "--like", like, "--mask", pair[1]], model.relight(image, like, mask=mask)),
         (["inpaint", "--mask", pair[1]], harmony.inpaint(image, mask)),
         (["enhance", "--strength", 0.7], harmony.enhance(image, 0.7)),

@@ -160,7 +160,7 @@ def test_the_papers_schedules(name, epoch, share):
 
 def test_label_maps_and_plain_masks(mask, tmp_path):
     labels = mask // 255 * np.where(np.arange(192) < 40, 1, 2).astype(np.uint8)
-    assert np.array_equal(read_labels(saved(labels, tmp_path / "labels.png")), labels)
+    assert np.array_equal(read_labels(saved(labels * 20, tmp_path / "labels.png")), labels)
     assert np.array_equal(read_labels(saved(mask, tmp_path / "mask.jpg")), mask // 255)
     inverted = Image.fromarray(1 - mask // 255)
     inverted.putpalette([255, 255, 255, 0, 0, 0])

@@ -9,11 +9,15 @@ from torch.nn import functional as F
 
 from .base import Settings
 from .layers import attend
-from .light import AXES, KNOTS, STATISTICS, Change, LightReader, Reading, extent, shares
+from .light import AXES, KNOTS, RESIDUAL, STATISTICS, Change, LightReader, Reading, extent, residual, shares
 from .trunk import WIDTHS, Trunk
 
 _REGIONS = 4  # foreground, background, and a band on either side of the mask's edge
 _HEADS = 4
+_SHAPES = 6
+# Measured with the bundled reader, on held-out photographs.
+_CENTRE = (0.0, 0.2, -0.65, -0.7, -0.8, 0.35, 0.0, 0.0)
+_UNITS = (0.75, 1.35, 1.75, 1.6, 1.35, 1.15, 0.55, 0.85)
 
 
 class DefaultConfig(Settings):
@@ -24,8 +28,8 @@ class DefaultConfig(Settings):
     layers: PositiveInt = 3
     reader_width: PositiveInt = 256
     # In the network's own code: the mean and standard deviation among photographs, which are 0 and 1 on the sliders.
-    centre: tuple[float, ...] = Field(default=(0.0,) * len(AXES), min_length=len(AXES), max_length=len(AXES))
-    units: tuple[PositiveFloat, ...] = Field(default=(1.0,) * len(AXES), min_length=len(AXES), max_length=len(AXES))
+    centre: tuple[float, ...] = Field(default=_CENTRE, min_length=len(AXES), max_length=len(AXES))
+    units: tuple[PositiveFloat, ...] = Field(default=_UNITS, min_length=len(AXES), max_length=len(AXES))
 
 
 class Block(nn.Module):
@@ -60,7 +64,7 @@ class DefaultNetwork(nn.Module):
         self.position = nn.Parameter(torch.randn(1 + _REGIONS + (config.size // 16) ** 2, width) * 0.2)
         self.blocks = nn.Sequential(*(Block(width) for _ in range(config.layers)), nn.LayerNorm(width))
         self.summary = nn.Sequential(nn.Linear(3 * width, 2 * width), nn.GELU())
-        self.head = nn.Linear(2 * width, 2 * len(AXES) + 3 * KNOTS + 9)
+        self.head = nn.Linear(2 * width, 2 * len(AXES) + RESIDUAL + 3 * _SHAPES)
         self.field_head = nn.Linear(width, 3)
         for layer in (self.head, self.field_head):
             nn.init.zeros_(layer.weight)
@@ -96,16 +100,18 @@ class DefaultNetwork(nn.Module):
         patches = x[:, 1 + _REGIONS :]
         summary = self.summary(torch.cat([x[:, 0], x[:, 1], (shares(cover) @ patches)[:, 0]], -1))
         with torch.autocast(image.device.type, enabled=False):
-            trust, shift, knots, mix = self.head(summary.float()).split([len(AXES), len(AXES), 3 * KNOTS, 9], -1)
+            trust, shift, rest, amounts = self.head(summary.float()).split(
+                [len(AXES), len(AXES), RESIDUAL, 3 * _SHAPES], -1
+            )
             field = self.field_head(patches.float()).mT.unflatten(2, cover.shape[2:])
             # An object alone says little about its light (a black dog is not a dark dog), so its code is read in
             # context: the transformer says how far to trust the reader on each axis, and corrects it.
             own, target = codes[:, 0], codes[:, 1]
             source = target + 0.25 * trust * (own - target) + 0.5 * shift
-            knots = knots.unflatten(1, (KNOTS, 3))
-            knots = 0.03 * knots.mean(2, keepdim=True) + 0.015 * knots
-            mix = mix.unflatten(1, (3, 3))
-            mix = 0.08 * (mix - mix.mean(2, keepdim=True))  # rows sum to zero: greys are left to the curves
+            knots, mix = residual(rest)
+            amounts = amounts.unflatten(1, (_SHAPES, 1, 3))
+            amounts = 0.15 * amounts.mean(3, keepdim=True) + 0.04 * amounts
+            knots = knots + (amounts * _shapes(image[..., ::4, ::4], F.avg_pool2d(regions[:, :2], 2))).sum(1)
             field = 0.06 * field.mean(1, keepdim=True) + 0.02 * field
             return Change(source, target, extent(both[:, :1])[:, 0], knots, mix, field)
 
@@ -123,3 +129,26 @@ def _regions(both: Tensor) -> Tensor:
     cores = both * F.avg_pool2d(both, 3, 1, 1, count_include_pad=False).square().square()
     wide = F.avg_pool2d(F.avg_pool2d(both, 2), 5, 1, 2, count_include_pad=False)
     return torch.cat([cores, cores * F.interpolate(wide.flip(1), scale_factor=2)], 1)
+
+
+def _shapes(pixels: Tensor, regions: Tensor) -> Tensor:
+    """Changes to the curves that follow from the foreground's own histogram: (B, _SHAPES, KNOTS, 3).
+
+    With these, "restore the contrast of this washed-out object" is one number, whatever its brightness.
+    """
+    weights, colours = shares(regions), pixels.flatten(2).mT
+    means = weights @ colours
+    own, scene = means[:, :1], means[:, 1:]
+    spread = (weights[:, :1] @ (colours - own).square() + 0.03**2).sqrt()
+    levels = torch.linspace(0, 1, KNOTS, device=pixels.device)[:, None]
+    below = weights[:, :1] @ ((levels - colours[:, :, None]) * 30).sigmoid().flatten(2)
+    standard = 0.22 * ((levels - own) / spread).clamp(-3, 3)
+    shapes = [
+        levels - own,  # stretch about the mean
+        standard - (levels - own),  # towards a usual spread
+        0.76 * (below.view(-1, KNOTS, 3) - 0.5) - standard,  # towards a flat histogram
+        0.45 - own,  # towards a usual brightness
+        scene - own,  # towards the scene's colour
+        2 * (own - own.mean(2, keepdim=True)),  # more of its own colour
+    ]
+    return torch.stack(torch.broadcast_tensors(*shapes), 1)

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 AXES = ("exposure", "warmth", "tint", "contrast", "saturation", "shadows", "across", "down")
 KNOTS = 9
+RESIDUAL = 3 * KNOTS + 9
 
 # What 1.0 on each axis does to sRGB values: a log gain, a log exponent or, for shadows, a lift.
 _STEP = (0.2, 0.06, 0.03, 0.12, 0.2, 0.04, 0.12, 0.12)
@@ -86,7 +87,7 @@ class LightReader(nn.Module):
             nn.Linear(width, width),
             nn.GELU(),
         )
-        self.compare_head = nn.Linear(width, 2 * len(AXES))
+        self.compare_head = nn.Linear(width, 2 * len(AXES) + RESIDUAL)
         for layer in (self.direct, self.head, self.compare_head):
             nn.init.zeros_(layer.weight)
 
@@ -107,19 +108,29 @@ class LightReader(nn.Module):
         features = torch.cat([statistics, *moments, (leaning.mT @ cues[:, None]).flatten(2)], -1)
         return Reading(self.direct(features) + self.head(self.hidden(features)), statistics, swatches)
 
-    def beside(self, own: Reading, other: Reading) -> Tensor:
-        """A picture's code, (B, 8), read again beside another picture. Each reading is of one region.
+    def transfer(self, own: Reading, other: Reading, span: Tensor) -> "Change":
+        """The change from one region's light to another's, whose code is the target.
 
-        Two views of one place say more about each other's light than two strangers do. A picture beside itself keeps
-        its code exactly.
+        The first is read again beside the second: two views of one place say more about each other's light than two
+        strangers do. Beside itself, a picture is not changed at all.
         """
         gap = own.code - other.code
         pull, overlap = _common_colours(own.swatches, other.swatches, _log_gains(gap.detach()))
         signed = torch.cat([gap / 2, own.statistics - other.statistics, pull], -1)
         shared = torch.cat([(own.statistics + other.statistics) / 2, overlap], -1)
-        there, back = (self.compare_head(self.compare(torch.cat([x, shared], -1))) for x in (signed, -signed))
-        trust, shift = (there + back)[..., : len(AXES)], (there - back)[..., len(AXES) :]
-        return own.code + 0.25 * trust * gap + 0.5 * shift
+        inputs = torch.stack([torch.cat([sign * signed, shared], -1) for sign in (1, -1, 0)])
+        there, back, still = self.compare_head(self.compare(inputs))
+        axes = len(AXES)
+        trust, shift = (there + back)[:, :axes], (there - back)[:, axes : 2 * axes]
+        source = own.code + 0.25 * trust * gap + 0.5 * shift
+        return Change(source, other.code, span, *residual((there - still)[:, 2 * axes :]))
+
+
+def residual(values: Tensor) -> tuple[Tensor, Tensor]:
+    """A head's (B, RESIDUAL) outputs as the `knots` and `mix` of a change."""
+    knots, mix = values[:, :-9].unflatten(1, (KNOTS, 3)), values[:, -9:].unflatten(1, (3, 3))
+    # The rows of the mix sum to zero: greys are left to the curves.
+    return 0.03 * knots.mean(2, keepdim=True) + 0.015 * knots, 0.08 * (mix - mix.mean(2, keepdim=True))
 
 
 def _log_gains(code: Tensor) -> Tensor:

@@ -61,6 +61,7 @@ class Run(Settings):
     output: Path
     init: str | None = None  # continue from a bundled name, a file or a Hub repo id
     pretrained: bool = True  # start the trunk, or the perceptual loss, from ImageNet weights
+    only: str = ""  # train just the weights whose names start with this
     steps: PositiveInt | None = None
     epochs: PositiveInt | None = None
     batch: PositiveInt = 32  # over all devices

@@ -111,7 +111,7 @@ class DefaultTask(HarmonizeTask):
         change = network(batch["image"], batch["foreground"], batch["background"])
         with torch.autocast(batch["image"].device.type, enabled=False):
             result = clip_softly(change(batch["colours"], batch["xy"]))
-            return {"foreground": root_error((result - batch["wanted"]).square().mean((1, 2)))}
+            return {"foreground": root_error((result - batch["wanted"]).square().mean((1, 2)), floor=20)}
 
     def outcome(self, network: DefaultNetwork, batch: Batch) -> Outcome:
         image = batch["image"]

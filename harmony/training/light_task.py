@@ -26,6 +26,9 @@ class LightTask(Task):
     follow    so must the truth's own code: a change of light moves the code by just that much
     axes      a known step along each axis must be read back on that axis
     neutral   the zero code must give the plain photograph: codes hold little content
+
+    A few sources are strangers, from another photograph. Its own dusk or lamplight should carry over, so little is
+    asked of them but the right tint: daylight is hardly ever green, and lawns are.
     """
 
     def __init__(self, run: Run, *, held_out: bool) -> None:
@@ -36,7 +39,11 @@ class LightTask(Task):
         network.requires_grad_(False).reader.requires_grad_(True)
 
     def from_photos(self, rng: Generator, photos: Photos) -> Batch:
-        parts = [view(Picture(part), mask, self.size) for part, mask in _split(rng, *photos.pick(rng))]
+        pieces, stranger = _split(rng, *photos.pick(rng)), not self.held_out and rng.random() < 0.15
+        if stranger:
+            photo = photos.pick(rng)[0]
+            pieces[0] = photo[crop(rng, photo.shape, 0.15)], None
+        parts = [view(Picture(part), mask, self.size) for part, mask in pieces]
         # The reader takes every second pixel, so only those are relit.
         other, plain = (np.ascontiguousarray(part.image[::2, ::2]) for part in parts)
         if self.held_out:
@@ -53,47 +60,55 @@ class LightTask(Task):
             "lit": torch.stack([to_tensor(x) for x in lit]),
             "regions": torch.stack([to_tensor(x) for x in regions]),
             "plain": to_tensor(plain),
+            "stranger": torch.tensor(stranger),
             "step": torch.from_numpy(rng.normal(0, 1.3, len(AXES)) * (rng.random(len(AXES)) < 0.4)).float(),
         }
 
     @staticmethod
-    def _codes(network: DefaultNetwork, batch: Batch) -> tuple[Tensor, ...]:
-        """The codes of the source, the target, the truth, and the target beside the source; and the target's extent."""
+    def _read(network: DefaultNetwork, batch: Batch) -> tuple[Change, Tensor, Tensor]:
+        """The transfer from the source to the target, and the codes of the target and of the truth on their own."""
         readings = network.reader(batch["lit"].flatten(0, 1), batch["regions"].flatten(0, 1))
         source, target, truth = (Reading(*(x[n::3, 0] for x in readings)) for n in range(3))
-        return (
-            source.code,
-            target.code,
-            truth.code,
-            network.reader.beside(target, source),
-            extent(batch["regions"][:, 1])[:, 0],
-        )
+        return network.reader.transfer(target, source, extent(batch["regions"][:, 1])[:, 0]), target.code, truth.code
 
     def losses(self, network: DefaultNetwork, batch: Batch) -> dict[str, Tensor]:
-        source, target, truth, beside, span = self._codes(network, batch)
-        lit, some = batch["lit"], slice(None, None, 13)
+        transfer, target, truth = self._read(network, batch)
+        lit, region, some = batch["lit"], batch["regions"][:, 1], slice(None, None, 13)
         xy = grid(lit.shape[-1], lit.device)[some].expand(len(lit), -1, -1)
-        weights = batch["regions"][:, 1].flatten(1)[:, some] + 1e-6
+        weights = region.flatten(1)[:, some] + 1e-6
 
-        def error(start: Tensor, end: Tensor, wanted: Tensor) -> Tensor:
-            result = clip_softly(Change(start, end, span)(lit[:, 1].flatten(2)[..., some].mT, xy))
-            squared = (result - wanted.flatten(2)[..., some].mT).square().mean(2)
-            return root_error((squared * weights).sum(1) / weights.sum(1), floor=30)
+        def towards(code: Tensor) -> Change:
+            return Change(target, code, transfer.extent)
 
-        with torch.no_grad():
-            stepped = Change(target, target + batch["step"], span).picture(lit[:, 1]).clamp(0, 1)
-        moved = network.reader(stepped, batch["regions"][:, 1]).code[:, 0] - target
-        return {
-            "axes": F.smooth_l1_loss(moved, batch["step"]),
-            "transfer": 0.75 * error(beside, source, lit[:, 2]) + 0.25 * error(target, source, lit[:, 2]),
-            "follow": error(target, truth, lit[:, 2]),
-            "neutral": error(target, torch.zeros_like(target), batch["plain"]),
+        def error(change: Change, wanted: Tensor, strangers: bool = False) -> Tensor:
+            result = clip_softly(change(lit[:, 1].flatten(2)[..., some].mT, xy))
+            wanted = wanted.flatten(2)[..., some].mT
+            squared = ((result - wanted).square().mean(2) * weights).sum(1) / weights.sum(1)
+            if strangers:
+                tinted = (_greenness(result) - _greenness(wanted)).square() + 0.1 * squared
+                squared = torch.where(batch["stranger"], tinted, squared)
+            return root_error(squared, floor=30)
+
+        terms = {
+            "transfer": 0.75 * error(transfer, lit[:, 2], True)
+            + 0.25 * error(towards(transfer.target), lit[:, 2], True),
+            "follow": error(towards(truth), lit[:, 2]),
+            "neutral": error(towards(torch.zeros_like(target)), batch["plain"]),
         }
+        if self.run.loss.get("axes"):
+            with torch.no_grad():
+                stepped = towards(target + batch["step"]).picture(lit[:, 1]).clamp(0, 1)
+            terms["axes"] = F.smooth_l1_loss(network.reader(stepped, region).code[:, 0] - target, batch["step"])
+        return terms
 
     def outcome(self, network: DefaultNetwork, batch: Batch) -> Outcome:
-        source, _, _, beside, span = self._codes(network, batch)
-        before = batch["lit"][:, 1]
-        return Outcome(before, Change(beside, source, span).picture(before), batch["lit"][:, 2], batch["regions"][:, 1])
+        before, truth = batch["lit"][:, 1], batch["lit"][:, 2]
+        return Outcome(before, self._read(network, batch)[0].picture(before), truth, batch["regions"][:, 1])
+
+
+def _greenness(colours: Tensor) -> Tensor:
+    red, green, blue = (colours.clamp_min(0).mean(1) + 0.05).log().unbind(1)
+    return green - (red + blue) / 2
 
 
 def _light(rng: Generator) -> recolour.Grade:

@@ -62,6 +62,11 @@ def _train(run: Run, device: torch.device, rank: int, world: int) -> None:
     torch.manual_seed(run.seed)
     network = (build(run.model) if state else _starting_network(run)).to(device).train()
     task.prepare(network)
+    for name, weight in network.named_parameters():
+        if not name.startswith(run.only):
+            weight.requires_grad_(False)
+    if not any(weight.requires_grad for weight in network.parameters()):
+        raise HarmonyError(f"No trainable weight's name starts with {run.only!r}, the value of only.")
     average = copy.deepcopy(network).eval()
     optimisers = optimiser.build(network, run.optimiser)
     parts = [network, average, *optimisers]

@@ -52,7 +52,10 @@ def _load(image_path: Path, mask_path: Path | None) -> tuple[np.ndarray, np.ndar
     size = image.shape[1::-1]
     if mask_path is None:
         return image, np.zeros(image.shape[:2], np.uint8)
-    return image, cv2.resize(read_labels(mask_path), size, interpolation=cv2.INTER_NEAREST_EXACT)
+    labels = read_labels(mask_path)
+    if not masks.same_shape(labels.shape[1::-1], size):
+        raise HarmonyError(f"{mask_path} has another aspect ratio than {image_path}.")
+    return image, cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def read_labels(path: Path) -> np.ndarray:
@@ -66,7 +69,9 @@ def read_labels(path: Path) -> np.ndarray:
             palette = image.getpalette()
             numbered = labels.max() < 128 or (palette and len(set(palette[3:6])) > 1)
             if numbered and not (palette and any(palette[:3])):
-                return np.where(labels == 255, 0, labels).astype(np.uint8)  # 255 is "ignore" in segmentation sets
+                used = np.bincount(labels.ravel(), minlength=256) > 0
+                used[[0, 255]] = False  # 255 is "ignore" in segmentation sets
+                return (used.cumsum() * used).astype(np.uint8)[labels]  # renumbered without gaps
     return (masks.interpret(path) > 127).astype(np.uint8)
 
 

@@ -16,9 +16,9 @@ class Mix(Settings):
     """How often each kind of composite is made."""
 
     moody: float = Field(default=0.42, ge=0, le=1)  # the whole scene is relit first
-    matched: float = Field(default=0.65, ge=0, le=1)  # a recoloured region takes after another object
+    matched: float = Field(default=0.55, ge=0, le=1)  # a recoloured region takes after another object
     untouched: float = Field(default=0.1, ge=0, le=1)  # the region is already right
-    scenery: float = Field(default=0.15, ge=0, le=1)  # the region is a sky, a wall or a small part
+    scenery: float = Field(default=0.12, ge=0, le=1)  # the region is a sky, a wall or a small part
     small: float = Field(default=0.25, ge=0, le=1)  # the photograph is chosen for its small objects
     inverted: float = Field(default=0.06, ge=0, le=1)  # the background is what must change
     rough: float = Field(default=0.45, ge=0, le=1)  # the mask misses the true edge
@@ -49,7 +49,7 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
         own = _sample(rng, real, region)
         pasted = recolour.match(rng, real, own, _reference(rng, photos, own))
     else:
-        pasted = (recolour.retouch(rng) if rng.random() < 0.7 else recolour.mood(rng))(photo)
+        pasted = (recolour.retouch(rng, rng.uniform(0.8, 1.8)) if rng.random() < 0.8 else recolour.mood(rng))(photo)
     if pasted is not real and rng.random() < 0.15:
         pasted = recolour.shade(rng, pasted, 0.2)
     composite = _paste(pasted, real, cv2.GaussianBlur(region, (3, 3), 0) if rng.random() < 0.4 else region)

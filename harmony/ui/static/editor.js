@@ -75,11 +75,11 @@ export class Editor {
 
   /** What is still missing before there can be a result, as a sentence. */
   get missing() {
-    if (this.cutting) return "Click or paint the object to cut out, then press Place it.";
+    if (this.cutting) return "Paint over the object or pick it with Click object, then press Place it.";
     if (!this.picture) return this.options.prompt;
     if (this.tab === "place" && !this.second) return "Now drop or open the object to put on this background.";
     if (!this.masking || this.marks.length) return null;
-    return `${this.tab === "inpaint" ? "Paint over what should go" : "Click the pasted object, paint over it"}, or open a mask.`;
+    return `Paint over ${this.tab === "inpaint" ? "what should go" : "the pasted object"}, pick it with Click object, or open a mask.`;
   }
 
   get document() {

@@ -174,7 +174,7 @@ export class Stage {
     pen.drawImage(picture, ...frame);
     if (moving) this.drawCutout(pen, frame);
     if (tool === "compare" && images.result) this.drawComparison(pen, frame, images.before ?? editor.subject.bitmap);
-    if (images.mask && editor.painting) this.drawMask(pen, frame, editor.tinted || drag?.stroke || !images.result);
+    if (images.mask && (tool !== "compare" || editor.tinted)) this.drawMask(pen, frame, editor.tinted || drag?.stroke || !images.result);
     for (const stroke of [...editor.pendingStrokes, drag?.stroke]) if (stroke) this.drawStroke(pen, frame, stroke);
     if (tool === "move" && images.cutout) this.drawHandles(pen);
     if (this.cursor && editor.painting) {
