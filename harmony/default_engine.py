@@ -12,8 +12,9 @@ from .models.default import DefaultNetwork
 from .models.light import AXES, Change, extent, grid
 from .picture import Picture
 from .render import LEVELS, Edit
-from .views import to_tensor, view
+from .views import closer, to_tensor, view
 
+_CLOSER = ((0.5, -1), (0.15, 1))  # the margin round the object, as a share of its size, and -1 to mirror
 _GAIN_SIZE = 48
 _GRID = grid(_GAIN_SIZE)[None]
 _RAMP = torch.from_numpy(LEVELS)[None, :, None].expand(1, -1, 3)
@@ -29,10 +30,19 @@ class DefaultEngine:
         self.centre, self.units = torch.tensor([network.config.centre]), torch.tensor(network.config.units)
 
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
-        image, foreground, background = self._view(picture, mask)
+        """The whole picture and closer views of the object each give a change, and their mean is better than any."""
+        views, frames = [self._view(picture, mask)], [[0.0, 0.0, 1.0, 1.0]]
+        for margin, mirror in _CLOSER:
+            rows, columns = window = closer(mask, margin)
+            near = self._view(picture.cropped(window), mask[window])
+            if near[2].any():  # transparency may leave it no background
+                start, stop = np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / picture.size
+                views.append([x.flip(-1) if mirror < 0 else x for x in near])
+                frames.append([*(start + stop - 1), *((stop - start) * (mirror, 1))])
         with torch.inference_mode():
-            change = self.network.both_ways(image, foreground, background)
-        return self._look(change, Change(change.target, change.target, extent(background)[:, 0]))
+            changes = self.network(*map(torch.cat, zip(*views, strict=True)))
+            change = changes.mean(changes.source.new_tensor(frames), _GAIN_SIZE)
+        return self._look(change, Change(changes.target[:1], changes.target[:1], extent(views[0][2])[:, 0]))
 
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Look:
         image, region, _ = self._view(picture, mask)

@@ -1,7 +1,9 @@
 """The small copies that networks look at. Training and inference both make them here."""
 
+import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -29,6 +31,16 @@ def view(picture: Picture, mask: np.ndarray | None, size: int) -> View:
         mask = (mask * convert(thin(picture.alpha, square), np.float32)).round().astype(np.uint8)
     foreground = np.minimum(resize(mask, square), visible)
     return View(small.srgb8(), foreground, visible - foreground)
+
+
+def closer(mask: np.ndarray, margin: float) -> tuple[slice, slice]:
+    """A window round a mask, with a margin given as a share of its size. It magnifies by eight times at most."""
+    left, top, width, height = cv2.boundingRect(mask)
+    reach = math.ceil(max(margin * max(width, height), (max(mask.shape) / 8 - max(width, height)) / 2))
+    return (
+        slice(max(top - reach, 0), min(top + height + reach, mask.shape[0])),
+        slice(max(left - reach, 0), min(left + width + reach, mask.shape[1])),
+    )
 
 
 def to_tensor(array: np.ndarray) -> Tensor:

@@ -3,15 +3,16 @@
 import cv2
 import numpy as np
 import pytest
+import torch
 from helpers import EXAMPLES, distance, pixels, scene
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 import harmony
-from harmony import HarmonyError
-from harmony.models.light import grid
-from harmony.views import to_tensor, view
+from harmony import HarmonyError, default_engine
+from harmony.models.light import Change
+from harmony.views import to_array, to_tensor, view
 
 quick = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 
@@ -78,14 +79,22 @@ def test_a_soft_mask_blends_once(model, image, mask):
     assert np.abs(analysis.render() - (whole * share + image * (1 - share))).max() <= 1.01
 
 
-def test_the_fast_renderer_does_what_training_scores(model, image, mask):
+def test_the_fast_renderer_does_what_training_scores(model, image, mask, monkeypatch):
+    monkeypatch.setattr(default_engine, "_CLOSER", ())
     square, region = cv2.resize(image, (128, 128)), cv2.resize(mask, (128, 128), interpolation=cv2.INTER_NEAREST)
     inputs = [to_tensor(x)[None] for x in view(harmony.read(square), region, 128)]
-    trained = (
-        model._engine.network.both_ways(*inputs)(inputs[0].flatten(2).mT, grid(128)[None]).clamp(0, 1).view(128, 128, 3)
-        * 255
+    trained = to_array(model._engine.network(*inputs).picture(inputs[0])[0].clamp(0, 1)) * 255
+    assert distance(model.harmonize(square, region)[region > 0], trained[region > 0]) < 0.5
+
+
+def test_a_mirrored_closer_view_is_mapped_back():
+    code, ramp = torch.zeros(2, 8), torch.linspace(-0.875, 0.875, 8).expand(3, 8, 8)
+    code[1, 6] = 2  # light from the right of the second view, which is the picture's right half, mirrored
+    views = Change(
+        0 * code, code, torch.ones(2, 4), torch.zeros(2, 9, 3), torch.zeros(2, 3, 3), torch.stack([0 * ramp, ramp])
     )
-    assert distance(model.harmonize(square, region)[region > 0], trained.numpy()[region > 0]) < 0.5
+    mean = views.mean(torch.tensor([[0, 0, 1, 1], [0.5, 0, -0.5, 1]]), 4)
+    assert mean.target[0, 6] == -1 and mean.field[0, 0, 0, 2:].tolist() == pytest.approx([0.25, -0.25])
 
 
 def test_any_size_gives_the_same_look_and_keeps_its_detail(model, image, mask):

@@ -17,7 +17,7 @@ _HEADS = 4
 _SHAPES = 6
 # Measured with the bundled reader, on held-out photographs.
 _CENTRE = (0.0, 0.2, -0.65, -0.7, -0.8, 0.35, 0.0, 0.0)
-_UNITS = (0.75, 1.35, 1.75, 1.6, 1.35, 1.15, 0.55, 0.85)
+_UNITS = (0.75, 1.35, 1.75, 1.7, 1.65, 1.15, 0.55, 0.85)
 
 
 class DefaultConfig(Settings):
@@ -114,14 +114,6 @@ class DefaultNetwork(nn.Module):
             knots = knots + (amounts * _shapes(image[..., ::4, ::4], F.avg_pool2d(regions[:, :2], 2))).sum(1)
             field = 0.06 * field.mean(1, keepdim=True) + 0.02 * field
             return Change(source, target, extent(both[:, :1])[:, 0], knots, mix, field)
-
-    def both_ways(self, *inputs: Tensor) -> Change:
-        """For one picture: the mean of its change and its mirror image's, which is steadier than either."""
-        pair = self(*(torch.cat([x, x.flip(-1)]) for x in inputs))
-        mirror = torch.tensor([-1 if axis == "across" else 1 for axis in AXES], device=pair.source.device)
-        source, target = ((code[:1] + code[1:] * mirror) / 2 for code in (pair.source, pair.target))
-        knots, mix = (x.mean(0, keepdim=True) for x in (pair.knots, pair.mix))
-        return Change(source, target, pair.extent[:1], knots, mix, (pair.field[:1] + pair.field[1:].flip(-1)) / 2)
 
 
 def _regions(both: Tensor) -> Tensor:

@@ -208,3 +208,19 @@ class Change:
         """Change all of a square (B, 3, H, H) picture."""
         xy = grid(image.shape[-1], image.device).expand(len(image), -1, -1)
         return self(image.flatten(2).mT, xy).mT.reshape(image.shape)
+
+    def mean(self, frames: Tensor, size: int) -> "Change":
+        """One change from those of B views of a picture. The first view is the whole picture.
+
+        `frames`, (B, 4), gives each view's centre and half size in its grid coordinates; a mirrored view's half width is
+        negative. The mean's field has `size` cells a side.
+        """
+        assert self.knots is not None and self.mix is not None and self.field is not None
+        signs = torch.ones_like(self.source)
+        signs[:, AXES.index("across")] = frames[:, 2].sign()
+        xy = (grid(size, frames.device) - frames[:, None, :2]) / frames[:, None, 2:]
+        field = F.grid_sample(self.field, xy.unflatten(1, (size, size)), padding_mode="border", align_corners=False)
+        source, target, *rest = (
+            x.mean(0, keepdim=True) for x in (self.source * signs, self.target * signs, self.knots, self.mix, field)
+        )
+        return Change(source, target, self.extent[:1], *rest)

@@ -12,7 +12,7 @@ from .. import datasets, files, masks
 from ..models.default import DefaultNetwork
 from ..models.paper import PaperNetwork
 from ..picture import Picture, resize
-from ..views import to_tensor, view
+from ..views import closer, to_tensor, view
 from .config import Run
 from .losses import clip_softly, intrinsic_terms, masked_error, root_error
 from .photos import Photos, flipped
@@ -93,6 +93,9 @@ class DefaultTask(HarmonizeTask):
         network.trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(self, rng: Generator, triplet: Triplet) -> Batch:
+        if not self.held_out and rng.random() < 0.5:  # inference looks closer too, which magnifies a mask's errors
+            window = closer(triplet.mask, rng.uniform(0.1, 0.6))
+            triplet = Triplet(*(array[window] for array in triplet))
         small = view(Picture(triplet.composite), triplet.mask, self.size)
         sample = {name: to_tensor(array) for name, array in small._asdict().items()}
         if self.held_out:

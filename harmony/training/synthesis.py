@@ -15,13 +15,13 @@ from .photos import Photos, choose_region, roughen
 class Mix(Settings):
     """How often each kind of composite is made."""
 
-    moody: float = Field(default=0.42, ge=0, le=1)  # the whole scene is relit first
+    moody: float = Field(default=0.48, ge=0, le=1)  # the whole scene is relit first
     matched: float = Field(default=0.55, ge=0, le=1)  # a recoloured region takes after another object
     untouched: float = Field(default=0.1, ge=0, le=1)  # the region is already right
     scenery: float = Field(default=0.12, ge=0, le=1)  # the region is a sky, a wall or a small part
     small: float = Field(default=0.25, ge=0, le=1)  # the photograph is chosen for its small objects
     inverted: float = Field(default=0.06, ge=0, le=1)  # the background is what must change
-    rough: float = Field(default=0.45, ge=0, le=1)  # the mask misses the true edge
+    rough: float = Field(default=0.5, ge=0, le=1)  # the mask misses the true edge
 
 
 class Triplet(NamedTuple):
@@ -43,7 +43,7 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
     real = recolour.mood(rng)(photo) if moody else photo
     if rng.random() < mix.untouched:
         pasted = real
-    elif moody and rng.random() < 0.7:  # what users bring: a well-lit cut-out in a scene with a light of its own
+    elif moody and rng.random() < 0.78:  # what users bring: a well-lit cut-out in a scene with a light of its own
         pasted = recolour.retouch(rng, 0.45, punch=rng.uniform(0, 1))(photo) if rng.random() < 0.7 else photo
     elif rng.random() < mix.matched:
         own = _sample(rng, real, region)
