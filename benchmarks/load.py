@@ -12,8 +12,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from tests.browser import serve
-
+from .browser import serve
 from .common import SIZES, ellipse, photo, table, watching_memory
 
 VISITORS, SECONDS, LIMIT_MB = 8, 180, 4000

@@ -11,8 +11,7 @@ from typing import Any
 
 import psutil
 
-from tests.browser import Tab, chromium, serve
-
+from .browser import Tab, chromium, serve
 from .common import EXAMPLES, SIZES, table, watching_memory, write_inputs
 
 _CLOCK = """(type) => {
@@ -23,7 +22,7 @@ _CLOCK = """(type) => {
 }"""
 
 
-def _timed(tab: Any, event: str, action: Callable[[], object]) -> float:
+def _timed(tab: Tab, event: str, action: Callable[[], object]) -> float:
     tab.page.evaluate(_CLOCK, event)
     action()
     taken = tab.page.evaluate("window.taken")
@@ -31,23 +30,23 @@ def _timed(tab: Any, event: str, action: Callable[[], object]) -> float:
     return taken
 
 
-def _drop(tab: Any, **slots: Path) -> float:
+def _drop(tab: Tab, **slots: Path) -> float:
     return _timed(
         tab, "input", lambda: [tab.root.locator(f"input[name={k}]").set_input_files(v) for k, v in slots.items()]
     )
 
 
-def _slide(tab: Any, label: str) -> float:
+def _slide(tab: Tab, label: str) -> float:
     slider = tab.panel.get_by_label(f"range slider for {label}")
     return statistics.median(_timed(tab, "keydown", partial(slider.press, "ArrowLeft")) for _ in range(5))
 
 
-def _drag(tab: Any) -> float:
+def _drag(tab: Tab) -> float:
     drags = [partial(tab.drag, (x, 0.5), (x + 0.03, 0.55), settle=False) for x in (0.45, 0.5, 0.55)]
     return statistics.median(_timed(tab, "pointerup", drag) for drag in drags)
 
 
-def _export(tab: Any) -> float:
+def _export(tab: Tab) -> float:
     start = time.perf_counter()
     tab.download().path()
     return (time.perf_counter() - start) * 1000

@@ -44,7 +44,7 @@ def _calm(picture: Picture, gain: float) -> Picture:
     pixels, white = picture.pixels, peak(picture.pixels.dtype)
     middle = tuple(slice(max(0, n // 2 - 256), n // 2 + 256) for n in pixels.shape[:2])
     sample = convert(pixels[middle], np.float32)
-    noise = 1.48 * float(np.median(np.abs(sample - cv2.blur(sample, (5, 5)))))  # a deviation that edges do not sway
+    noise = 1.48 * float(np.median(np.abs(sample - cv2.blur(sample, (5, 5)))[::4, ::4]))  # edges do not sway it
     reach = 4 * noise * white * min(1.0, (gain - 2) / 2)
     smooth = pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32)
     smooth = cv2.bilateralFilter(smooth, 5, 3 * reach + 1e-6, 2)  # OpenCV sums the three channels' differences

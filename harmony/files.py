@@ -97,8 +97,14 @@ def write(source: Source, path: str | os.PathLike[str]) -> None:
             raise HarmonyError(f"{path.name} would lose the picture's transparency: save it as PNG instead.")
         picture = Picture(picture.pixels, None, picture.profile, picture.dpi)
     with atomic(path) as temporary:
-        if picture.pixels.dtype != np.uint8 and options["format"] in ("PNG", "TIFF"):
-            _write_16_bit(picture.astype(np.uint16), temporary, options["format"])
+        deep = picture.pixels.dtype != np.uint8
+        if options["format"] == "PNG" and (deep or picture.dpi in (None, (72, 72))):  # 72 means no resolution
+            _write_png(picture.astype(np.uint16) if deep else picture, temporary)
+        elif options is _TIFF and deep:
+            import tifffile
+
+            array = np.asarray(picture.astype(np.uint16))
+            tifffile.imwrite(temporary, array, photometric="rgb", iccprofile=picture.profile, resolution=picture.dpi)
         else:
             image = picture.to_pillow()
             image.save(temporary, **options, **{str(key): value for key, value in image.info.items()})
@@ -234,14 +240,11 @@ def _from_16_bit_colour(path: Path, image: Image.Image) -> Picture:
     return _from_array(array, image.info.get("icc_profile"), image.info.get("dpi"))
 
 
-def _write_16_bit(picture: Picture, path: Path, kind: str) -> None:
-    array = np.asarray(picture)
-    if kind == "TIFF":
-        import tifffile
-
-        tifffile.imwrite(path, array, photometric="rgb", iccprofile=picture.profile, resolution=picture.dpi)
-        return
-    array = cv2.cvtColor(array, cv2.COLOR_RGB2BGR if picture.alpha is None else cv2.COLOR_RGBA2BGRA)
+def _write_png(picture: Picture, path: Path) -> None:
+    """OpenCV holds 16-bit colour and is twice as fast as Pillow, but writes no resolution."""
+    array = cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2BGR if picture.alpha is None else cv2.COLOR_RGBA2BGRA)
     profiles = [np.frombuffer(picture.profile, np.uint8)] if picture.profile else []
-    _, data = cv2.imencodeWithMetadata(".png", array, [cv2.IMAGE_METADATA_ICCP] * len(profiles), profiles)
+    encoded, data = cv2.imencodeWithMetadata(".png", array, [cv2.IMAGE_METADATA_ICCP] * len(profiles), profiles)
+    if not encoded:
+        raise OSError("the picture cannot be encoded as PNG")
     path.write_bytes(data.tobytes())

@@ -14,8 +14,8 @@ import torch
 from . import checkpoints, files, masks
 from .holes import smooth_fill, starting_picture
 from .models import PaperNetwork
-from .picture import Picture, convert, resize
-from .render import strips
+from .picture import Picture, convert, peak, resize
+from .render import blend, strips
 from .views import to_array, to_tensor
 
 _DEPTH = 0.13  # of the network's size: how far from known pixels it has learned to fill
@@ -28,16 +28,16 @@ def inpaint(image: files.Source, mask: masks.MaskSource, model: str | os.PathLik
     picture = files.read(image)
     region = masks.read(mask, picture)
     network = checkpoints.load_for("inpaint", model)
-    pixels = picture.pixels.copy()
+    pixels = cv2.copyTo(
+        picture.pixels, ~region, np.zeros_like(picture.pixels)
+    )  # so that not even rounding recalls them
     for window, own, depth in _holes(region, network.config.size):
         crop, hole = picture.cropped(window), region[window]
         fill = _fill(network, crop, hole > 0, depth)
         weights = hole * own
         for strip in strips(crop.size, weights):
-            blended = fill[strip]
-            if (share := convert(weights[strip], np.float32)[..., None]).any(where=weights[strip][..., None] < 255):
-                blended = blended * share + convert(crop.pixels[strip], np.float32) * (1 - share)
-            cv2.copyTo(convert(blended, pixels.dtype), weights[strip], pixels[window][strip])
+            share = convert(weights[strip], np.float32)
+            blend(pixels[window][strip], fill[strip] * peak(pixels.dtype), weights[strip], share)
     return files.like(image, replace(picture, pixels=pixels))
 
 
@@ -67,10 +67,11 @@ def _fill(network: PaperNetwork, crop: Picture, hole: np.ndarray, depth: float) 
     known = ~hole if crop.alpha is None else ~hole & (crop.alpha > 0)
     # Shrunk by whole steps first, while that is cheap, and only then in floats.
     step = max(1, int(1 / scale / 3))
+    step = step if known[::step, ::step].any() else 1
     weights = known[::step, ::step].astype(np.float32)
     colours = resize(convert(crop.pixels[::step, ::step], np.float32) * weights[..., None], size)
     weights = resize(weights, size)
-    small, gone = colours / np.maximum(weights, 1e-6)[..., None], weights < 0.3
+    small, gone = colours / np.maximum(weights, 1e-12)[..., None], weights <= 0.3 * weights.max()
     filled = _run_tiles(network, small, gone)
     return cv2.resize(filled, crop.size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
 

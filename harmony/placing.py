@@ -11,7 +11,7 @@ from PIL import Image
 from . import files
 from .errors import HarmonyError, finite
 from .picture import Picture, convert, gamut_of, resize
-from .render import strips
+from .render import blend, strips
 
 
 def compose(
@@ -89,13 +89,15 @@ def place(
 def over(layer: Picture, scene: Picture) -> Picture:
     """A layer on top of a scene of its size. Where the layer is transparent, no value changes."""
     pixels, alpha = scene.pixels.copy(), None if scene.alpha is None else scene.alpha.copy()
+    assert layer.alpha is not None
     mask = coverage(layer)
     for window in strips(scene.size, mask):
-        top, below = layer.cropped(window).premultiplied(), scene.cropped(window).premultiplied()
-        joined = scene.with_premultiplied(top + below * (1 - top[..., 3:]))
-        cv2.copyTo(joined.pixels, mask[window], pixels[window])
-        if alpha is not None and joined.alpha is not None:
-            np.copyto(alpha[window], joined.alpha, where=mask[window] > 0)
+        share = convert(layer.alpha[window], np.float32)
+        if alpha is not None:
+            joined = share + convert(alpha[window], np.float32) * (1 - share)
+            np.copyto(alpha[window], convert(joined, alpha.dtype), where=mask[window] > 0)
+            share = share / np.maximum(joined, 1e-6)
+        blend(pixels[window], layer.pixels[window].astype(np.float32), mask[window], share)
     return replace(scene, pixels=pixels, alpha=alpha)
 
 

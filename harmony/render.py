@@ -30,21 +30,31 @@ def apply(picture: Picture, edit: Edit, mask: np.ndarray | None = None, strength
     """Blend the edited picture in once, by `strength` times the 0-255 mask. Where that is 0, no value changes."""
     source = picture.pixels
     result = source.copy()
-    gamut, white = gamut_of(picture.profile), peak(source.dtype)
+    gamut = gamut_of(picture.profile)
     painter = _Painter(edit, picture.size, np.dtype(np.uint8) if gamut else source.dtype)
     for window in strips(picture.size, mask) if strength else ():
         edited = painter.paint_in(gamut, source, window) if gamut else painter.paint(source[window], window)
         weights = None if mask is None else mask[window]
-        hard = weights is None or not cv2.hasNonZero(np.minimum(weights, ~weights))
-        if strength != 1 or not hard:
-            original = source[window].astype(np.float32)
-            edited -= original
-            edited *= strength if hard else cv2.merge([weights * np.float32(strength / 255)] * 3)  # type: ignore[operator]
-            edited += original
-            edited.clip(0, white, out=edited)
-        edited = (edited if source.dtype.kind == "f" else np.rint(edited, out=edited)).astype(source.dtype, copy=False)
-        cv2.copyTo(edited, weights, result[window])  # type: ignore[arg-type]
+        if weights is not None and cv2.hasNonZero(np.minimum(weights, ~weights)):
+            blend(result[window], edited, weights, weights * np.float32(strength / 255))
+        else:
+            blend(result[window], edited, weights, strength)
     return replace(picture, pixels=result)
+
+
+def blend(pixels: np.ndarray, new: np.ndarray, mask: np.ndarray | None, share: np.ndarray | float) -> None:
+    """Move pixels, in place, a `share` of the way to `new`, but not where the mask is 0.
+
+    `new` is float32 on the pixels' own scale, and is overwritten. `share` is a number or (H, W) float32.
+    """
+    if isinstance(share, np.ndarray) or share != 1:
+        old = pixels.astype(np.float32)
+        new -= old
+        new *= cv2.merge([share] * 3) if isinstance(share, np.ndarray) else share
+        new += old
+        new.clip(0, peak(pixels.dtype), out=new)
+    new = (new if pixels.dtype.kind == "f" else np.rint(new, out=new)).astype(pixels.dtype, copy=False)
+    cv2.copyTo(new, mask, pixels)  # type: ignore[arg-type]
 
 
 def strips(size: tuple[int, int], mask: np.ndarray | None) -> Iterator[tuple[slice, slice]]:

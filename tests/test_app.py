@@ -5,12 +5,12 @@ import io
 import cv2
 import numpy as np
 import pytest
-from browser import Tab, chromium, serve
 from helpers import EXAMPLES, display_p3, distance, pixels, saved, scene
 from PIL import Image
 from playwright.sync_api import expect
 
 import harmony
+from benchmarks.browser import Tab, chromium, serve
 from harmony import HarmonyError, checkpoints
 from harmony.masks import Exact
 from harmony.models import HTConfig, build

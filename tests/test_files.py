@@ -198,9 +198,9 @@ def test_a_full_disk_leaves_the_old_file(image, tmp_path, monkeypatch):
         path.write_bytes(b"half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    path = saved(image, tmp_path / "out.png")
+    path = saved(image, tmp_path / "out.tif")
     monkeypatch.setattr(Image.Image, "save", fill)
-    with pytest.raises(HarmonyError, match=r"Cannot write .*out\.png: no space left on device\.$"):
+    with pytest.raises(HarmonyError, match=r"Cannot write .*out\.tif: no space left on device\.$"):
         harmony.write(image // 2, path)
     assert list(tmp_path.iterdir()) == [path] and np.array_equal(pixels(path), image)
 
@@ -208,3 +208,16 @@ def test_a_full_disk_leaves_the_old_file(image, tmp_path, monkeypatch):
 def test_an_unwritable_folder_gives_a_sentence(image, pair):
     with pytest.raises(HarmonyError, match="Cannot write"):
         harmony.write(image, pair[0] / "out.png")
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif"])
+def test_the_resolution_is_kept(image, tmp_path, suffix):
+    harmony.write(saved(image, tmp_path / "in.jpg", dpi=(300, 300)), tmp_path / f"out.{suffix}")
+    assert harmony.read(tmp_path / f"out.{suffix}").dpi == pytest.approx((300, 300), abs=0.01)
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_a_png_keeps_the_profile_of_a_real_program(image, mask, tmp_path, channels):
+    for profile in (display_p3(), ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()):
+        harmony.write(Picture(image, mask if channels == 4 else None, profile), tmp_path / "a.png")
+        assert Image.open(tmp_path / "a.png").info["icc_profile"] == profile

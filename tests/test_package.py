@@ -7,8 +7,9 @@ import sys
 
 import httpx
 import numpy as np
-from browser import serve
 from helpers import ROOT, pixels
+
+from benchmarks.browser import serve
 
 
 def test_a_wheel_holds_all_that_it_needs(model, image, mask, pair, tmp_path):

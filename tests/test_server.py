@@ -9,10 +9,10 @@ import httpx
 import numpy as np
 import psutil
 import pytest
-from browser import serve
 from gradio_client import Client, handle_file
 from helpers import ROOT, pixels
 
+from benchmarks.browser import serve
 from harmony.ui.store import Expired, Store, sweep
 
 

@@ -212,8 +212,8 @@ class Change:
     def mean(self, frames: Tensor, size: int) -> "Change":
         """One change from those of B views of a picture. The first view is the whole picture.
 
-        `frames`, (B, 4), gives each view's centre and half size in its grid coordinates; a mirrored view's half width is
-        negative. The mean's field has `size` cells a side.
+        `frames`, (B, 4), gives each view's centre and half size in its grid coordinates; a mirrored view's half width
+        is negative. The mean's field has `size` cells a side.
         """
         assert self.knots is not None and self.mix is not None and self.field is not None
         signs = torch.ones_like(self.source)
