@@ -19,7 +19,7 @@ from ..picture import Picture, resize, within
 PROXY = 1280  # the longer side of what the browser works on
 MAX_UPLOAD = 256 * 2**20
 MAX_AGE = 3600  # seconds since the last use
-_UPLOAD_BYTES = 1500 * 2**20
+_UPLOAD_BYTES = 800 * 2**20
 _DERIVED_BYTES = 600 * 2**20
 
 T = TypeVar("T")
