@@ -65,7 +65,7 @@ class DefaultEngine:
         return [to_tensor(array)[None].to(self.device) for array in view(picture, mask, self.network.config.size)]
 
     def _look(self, inside: Change, outside: Change) -> Look:
-        inside, outside = (Change(*(x if x is None else x.cpu() for x in vars(c).values())) for c in (inside, outside))
+        inside, outside = inside.cpu(), outside.cpu()
 
         def edit(offset: np.ndarray) -> Edit:
             return _to_edit(replace(inside, target=inside.target + torch.from_numpy(offset) * self.units))

@@ -1,6 +1,6 @@
 """The light code: eight numbers read from a region, and the change that leads from one code to another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
@@ -168,6 +168,9 @@ class Change:
     knots: Tensor | None = None  # (B, KNOTS, 3), added to the curves
     mix: Tensor | None = None  # (B, 3, 3), added to the matrix
     field: Tensor | None = None  # (B, 3, h, w), log gains over the whole picture
+
+    def cpu(self) -> "Change":
+        return replace(self, **{name: x.cpu() for name, x in vars(self).items() if x is not None})
 
     def _difference(self) -> Tensor:
         return ((self.target - self.source) * self.source.new_tensor(_STEP))[:, None]
