@@ -1,6 +1,7 @@
 """Every feature through the API, on one thread."""
 
 import tempfile
+import tracemalloc
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -39,9 +40,13 @@ def _features(size: tuple[int, int], folder: Path) -> dict[str, Callable[[], obj
 
 
 def _measure(function: Callable[[], object]) -> str:
+    # Resident memory misses what the allocator reuses, and tracing misses Pillow and torch: the larger counts.
+    tracemalloc.start()
     with watching_memory(psutil.Process()) as memory:
         function()
-    return f"{seconds(function, 0.3) * 1000:.0f} ({max(memory) - memory[0]:.0f})"
+    extra = max(max(memory) - memory[0], tracemalloc.get_traced_memory()[1] / 1e6)
+    tracemalloc.stop()
+    return f"{seconds(function, 0.3) * 1000:.0f} ({extra:.0f})"
 
 
 def run() -> None:

@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from unicodedata import normalize
 
+import torch
 from tqdm import tqdm
 
 from . import files, progress
@@ -63,13 +64,16 @@ def run(job: Callable[..., files.Source], inputs: Sequence[Path | None], output:
             return False
         return True
 
-    pool = ThreadPoolExecutor(_WORKERS)
+    workers, threads = min(_WORKERS, len(leading)), torch.get_num_threads()
+    torch.set_num_threads(max(1, threads // workers))  # idle torch threads spin, and would take the other files' cores
+    pool = ThreadPoolExecutor(workers)
     try:
         failures = sum(
             not ok for ok in tqdm(pool.map(attempt, leading, _names(leading)), total=len(leading), unit="picture")
         )
     finally:
         pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
     if failures:
         print(f"{failures} of {len(leading)} pictures failed.", file=sys.stderr)
     return not failures
