@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import placing
+from . import masks, placing
 from .engine import Engine, Look
 from .errors import HarmonyError, check_strength, finite
 from .picture import Picture, convert, resize
@@ -53,8 +53,8 @@ class Analysis:
         """The changed part alone, on transparency."""
         edit, strength = self._edit(light), check_strength(strength)
         if self.layers and self.changing == 0:
-            return apply(self.layers[0], edit, _support(self.mask), strength)
-        picture = apply(self.layers[1] if self.layers else self.picture, edit, _support(self.mask), strength)
+            return apply(self.layers[0], edit, masks.support(self.mask), strength)
+        picture = apply(self.layers[1] if self.layers else self.picture, edit, masks.support(self.mask), strength)
         return picture if self.mask is None else placing.cut(picture, self.mask)
 
     def decompose(self, light: Light | None = None, strength: float = 1.0) -> Decomposition:
@@ -79,7 +79,7 @@ class Analysis:
         if self.layers is None:
             return apply(self.picture, edit, self.mask, strength)
         layers = list(self.layers)
-        layers[self.changing] = apply(layers[self.changing], edit, _support(self.mask), strength)
+        layers[self.changing] = apply(layers[self.changing], edit, masks.support(self.mask), strength)
         return placing.over(*layers)
 
     def _edit(self, light: Light | None) -> Edit:
@@ -104,7 +104,3 @@ def offsets(axes: tuple[str, ...], light: Light | None) -> np.ndarray:
         except HarmonyError as error:
             raise HarmonyError(f"{str(error)[:-1]}; {listed}.") from None
     return offset
-
-
-def _support(mask: np.ndarray | None) -> np.ndarray | None:
-    return None if mask is None else (mask > 0) * np.uint8(255)

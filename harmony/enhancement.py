@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 
-from . import checkpoints, files
+from . import checkpoints, files, masks
 from .errors import check_strength
 from .fitting import fit_edit
 from .holes import smooth_fill
@@ -33,8 +33,7 @@ def enhance(image: files.Source, strength: float = 1.0, model: str | os.PathLike
     edit = fit_edit(before, after, visible)
     if picture.is_grey():
         edit = edit.colourless()
-    mask = None if picture.alpha is None else (picture.alpha > 0) * np.uint8(255)
-    result = apply(picture, edit, mask, strength)
+    result = apply(picture, edit, masks.support(picture.alpha), strength)
     gain = 1 + strength * (float(after.mean() / (before.mean() + 1e-3)) - 1)
     return files.like(image, _calm(result, gain) if gain > 2 else result)
 

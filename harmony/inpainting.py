@@ -28,9 +28,8 @@ def inpaint(image: files.Source, mask: masks.MaskSource, model: str | os.PathLik
     picture = files.read(image)
     region = masks.read(mask, picture)
     network = checkpoints.load_for("inpaint", model)
-    pixels = cv2.copyTo(
-        picture.pixels, ~region, np.zeros_like(picture.pixels)
-    )  # so that not even rounding recalls them
+    # The holes start at zero, so that not even rounding recalls what was in them.
+    pixels = cv2.copyTo(picture.pixels, ~region, np.zeros_like(picture.pixels))
     for window, own, depth in _holes(region, network.config.size):
         crop, hole = picture.cropped(window), region[window]
         fill = _fill(network, crop, hole > 0, depth)

@@ -134,6 +134,11 @@ def _to_bytes(values: np.ndarray) -> np.ndarray:
     )
 
 
+def support(values: np.ndarray | None) -> np.ndarray | None:
+    """A hard mask of wherever a soft mask or an alpha is above 0. None, which means everywhere, stays None."""
+    return None if values is None else (values > 0) * np.uint8(255)
+
+
 def refine(mask: np.ndarray, *, shrink: float = 0, feather: float = 0) -> np.ndarray:
     """Pull the edge in by `shrink` pixels (out, if negative), then soften it over about `feather` pixels."""
     if shrink:

@@ -139,5 +139,5 @@ class Model:
 
 def _region(mask: MaskSource | None, picture: Picture) -> np.ndarray | None:
     if mask is None:
-        return None if picture.alpha is None else (picture.alpha > 0) * np.uint8(255)
+        return masks.support(picture.alpha)
     return masks.read(mask, picture, needs_background=False)
