@@ -6,15 +6,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from . import seam
 from .engine import Look
 from .errors import HarmonyError
 from .models.default import DefaultNetwork
-from .models.light import AXES, Change, extent, grid
-from .picture import Picture
+from .models.light import AXES, Change, Reading, extent, grid
+from .models.seam import Findings
+from .models.trunk import MobileTrunk
+from .picture import Picture, resize, thin
 from .render import LEVELS, Edit
 from .views import closer, to_tensor, view
 
-_CLOSER = ((0.5, -1), (0.15, 1))  # the margin round the object, as a share of its size, and -1 to mirror
+_CONTEXT = 5  # how much of the scene counts round a small object, in its own sizes
+_CLOSER = ((0.25, -1),)  # the margin round the object, as a share of its size, and -1 to mirror
+_SHIFTS = ((0, 0), (3, 3), (-3, 4), (4, -3), (-2, -2), (1, -5), (-4, 1), (-5, -5))
 _GAIN_SIZE = 48
 _GRID = grid(_GAIN_SIZE)[None]
 _RAMP = torch.from_numpy(LEVELS)[None, :, None].expand(1, -1, 3)
@@ -25,31 +30,44 @@ class DefaultEngine:
     decomposes = True
 
     def __init__(self, network: DefaultNetwork, device: torch.device) -> None:
-        network.trunk.fuse()
+        if isinstance(network.trunk, MobileTrunk):
+            network.trunk.fuse()
         self.network, self.device = network.requires_grad_(False).to(device), device
         self.centre, self.units = torch.tensor([network.config.centre]), torch.tensor(network.config.units)
 
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
-        """The whole picture and closer views of the object each give a change, and their mean is better than any."""
-        views, frames = [self._view(picture, mask)], [[0.0, 0.0, 1.0, 1.0]]
+        """Several views of the object each give a change, and their mean is better than any."""
+        window = closer(mask, _CONTEXT)
+        if picture.alpha is not None and not picture.alpha[window][::4, ::4][mask[window][::4, ::4] < 128].any():
+            window = slice(0, mask.shape[0]), slice(0, mask.shape[1])  # all that is near is transparent
+        small = picture.cropped(window).preview(seam.SIZE)
+        region = seam.snapped(small.pixels, resize(thin(mask[window], small.size), small.size))
+        centre, half = _frame(window, picture.size)
+        views, frames = [self._view(small, region)], [[*centre, *half]]
         for margin, mirror in _CLOSER:
-            rows, columns = window = closer(mask, margin)
-            near = self._view(picture.cropped(window), mask[window])
+            window = closer(region, margin)
+            near = self._view(small.cropped(window), region[window])
             if near[2].any():  # transparency may leave it no background
-                start, stop = np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / picture.size
+                offset, share = _frame(window, small.size)
                 views.append([x.flip(-1) if mirror < 0 else x for x in near])
-                frames.append([*(start + stop - 1), *((stop - start) * (mirror, 1))])
+                frames.append([*(centre + half * offset), *(half * share * (mirror, 1))])
         with torch.inference_mode():
-            changes = self.network(*map(torch.cat, zip(*views, strict=True)))
-            change = changes.mean(changes.source.new_tensor(frames), _GAIN_SIZE)
+            strips = self._strips(small, region, len(views))
+            changes, findings = self.network(*map(torch.cat, zip(*views, strict=True)), strips)
+            change = changes.placed(changes.source.new_tensor(frames), _GAIN_SIZE).mean()
+            if findings:
+                change = change.scaled(1 - _belongs(findings))
         return self._look(change, Change(changes.target[:1], changes.target[:1], extent(views[0][2])[:, 0]))
 
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Look:
         image, region, _ = self._view(picture, mask)
-        own, span = self.network.read(image, region), extent(region)[:, 0]
-        change = Change(own.code, own.code, span)
-        if like is not None:
-            change = self.network.reader.transfer(own, self.network.read(*self._view(like, None)[:2]), span)
+        span = extent(region)[:, 0]
+        if like is None:
+            code = self.network.read(image, region).code
+            change = Change(code, code, span)
+        else:
+            own, other = self._readings(image, region), self._readings(*self._view(like, None)[:2])
+            change = self.network.reader.transfer(own, other, span).mean()
         return self._look(change, change)
 
     def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:
@@ -64,6 +82,19 @@ class DefaultEngine:
     def _view(self, picture: Picture, mask: np.ndarray | None) -> list[Tensor]:
         return [to_tensor(array)[None].to(self.device) for array in view(picture, mask, self.network.config.size)]
 
+    def _readings(self, image: Tensor, region: Tensor) -> Reading:
+        """The reader samples a picture sparsely, so it sees other pixels after each small shift."""
+        return self.network.read(*(torch.cat([x.roll(shift, (2, 3)) for shift in _SHIFTS]) for x in (image, region)))
+
+    def _strips(self, small: Picture, region: np.ndarray, views: int) -> Tensor:
+        """Each view's own strips across the seam. One that reaches into transparency is blank."""
+        count = self.network.config.strips
+        xy = seam.crossings(region, count * views)
+        strips = seam.strips(small.pixels, xy)
+        if small.alpha is not None:
+            strips[(seam.strips(small.alpha, xy) < 128).any((1, 2))] = 0
+        return torch.from_numpy(strips).to(self.device).unflatten(0, (count, views)).transpose(0, 1) / 255
+
     def _look(self, inside: Change, outside: Change) -> Look:
         inside, outside = inside.cpu(), outside.cpu()
 
@@ -74,6 +105,21 @@ class DefaultEngine:
             return _to_edit(replace(inside, target=self.centre)), _to_edit(replace(outside, target=self.centre))
 
         return Look(edit, neutral)
+
+
+def _belongs(findings: Findings) -> Tensor:
+    """How sure the network is that the region was photographed where it stands and never edited, from 0 to 1.
+
+    The odds are sharpened and raised: such a region should stay as it is, and not get the mean of what might be wrong.
+    """
+    return (2 * findings.right.mean() + 2).sigmoid() * (-findings.moved.mean()).sigmoid()
+
+
+def _frame(window: tuple[slice, slice], size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """A window's centre and half size, in its picture's grid coordinates."""
+    rows, columns = window
+    start, stop = np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / size
+    return start + stop - 1, stop - start
 
 
 def _to_edit(change: Change) -> Edit:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import harmony
-from harmony import HarmonyError, default_engine
+from harmony import HarmonyError, default_engine, seam
 from harmony.models.light import Change
 from harmony.views import to_array, to_tensor, view
 
@@ -83,7 +83,9 @@ def test_the_fast_renderer_does_what_training_scores(model, image, mask, monkeyp
     monkeypatch.setattr(default_engine, "_CLOSER", ())
     square, region = cv2.resize(image, (128, 128)), cv2.resize(mask, (128, 128), interpolation=cv2.INTER_NEAREST)
     inputs = [to_tensor(x)[None] for x in view(harmony.read(square), region, 128)]
-    trained = to_array(model._engine.network(*inputs).picture(inputs[0])[0].clamp(0, 1)) * 255
+    network = model._engine.network
+    strips = torch.from_numpy(seam.strips(square, seam.crossings(region, network.config.strips)))[None] / 255
+    trained = to_array(network(*inputs, strips)[0].picture(inputs[0])[0].clamp(0, 1)) * 255
     assert distance(model.harmonize(square, region)[region > 0], trained[region > 0]) < 0.5
 
 
@@ -93,7 +95,7 @@ def test_a_mirrored_closer_view_is_mapped_back():
     views = Change(
         0 * code, code, torch.ones(2, 4), torch.zeros(2, 9, 3), torch.zeros(2, 3, 3), torch.stack([0 * ramp, ramp])
     )
-    mean = views.mean(torch.tensor([[0, 0, 1, 1], [0.5, 0, -0.5, 1]]), 4)
+    mean = views.placed(torch.tensor([[0, 0, 1, 1], [0.5, 0, -0.5, 1]]), 4).mean()
     assert mean.target[0, 6] == -1 and mean.field[0, 0, 0, 2:].tolist() == pytest.approx([0.25, -0.25])
 
 
@@ -143,3 +145,14 @@ def test_extreme_shapes(model):
 def test_bad_input_gets_a_sentence(model, image, mask, change, message):
     with pytest.raises(HarmonyError, match=message):
         model.harmonize(**{"image": image, "mask": mask} | change)
+
+
+def test_a_small_object_alone_on_transparency_takes_the_light_of_the_distant_scene(model):
+    image, mask = np.zeros((400, 400, 4), np.uint8), np.zeros((400, 400), bool)
+    image[10:26, 10:26, :3], mask[10:26, 10:26] = scene("portrait", 16), True
+    image[mask, 3] = image[200:, :, 3] = 255
+    results = []
+    for gain in (0.3, 1):
+        image[200:, :, :3] = cv2.resize(scene("meadow"), (400, 200)) * gain
+        results.append(model.harmonize(image, mask)[mask, :3].mean())
+    assert results[0] < 0.8 * results[1]

@@ -3,17 +3,17 @@
 from typing import Literal
 
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .base import Settings
 from .layers import attend
 from .light import AXES, KNOTS, RESIDUAL, STATISTICS, Change, LightReader, Reading, extent, residual, shares
-from .trunk import WIDTHS, Trunk
+from .seam import Findings, SeamReader
+from .trunk import WIDTHS, MobileTrunk, PlainTrunk
 
 _REGIONS = 4  # foreground, background, and a band on either side of the mask's edge
-_HEADS = 4
 _SHAPES = 6
 # Measured with the bundled reader, on held-out photographs.
 _CENTRE = (0.0, 0.2, -0.65, -0.7, -0.8, 0.35, 0.0, 0.0)
@@ -24,8 +24,11 @@ class DefaultConfig(Settings):
     architecture: Literal["default"] = "default"
     job: Literal["harmonize"] = "harmonize"
     size: int = Field(default=128, ge=64, multiple_of=32)
-    width: int = Field(default=128, gt=0, multiple_of=_HEADS)
+    width: int = Field(default=128, gt=0, multiple_of=4)
+    heads: Literal[1, 2, 4] = 4
     layers: PositiveInt = 3
+    trunk: Literal["mobilenet", "plain"] = "mobilenet"
+    strips: NonNegativeInt = 0  # across the mask's edge, for each view
     reader_width: PositiveInt = 256
     # In the network's own code: the mean and standard deviation among photographs, which are 0 and 1 on the sliders.
     centre: tuple[float, ...] = Field(default=_CENTRE, min_length=len(AXES), max_length=len(AXES))
@@ -35,34 +38,40 @@ class DefaultConfig(Settings):
 class Block(nn.Module):
     """A pre-norm transformer layer."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, heads: int) -> None:
         super().__init__()
+        self.heads = heads
         self.qkv = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.out = nn.Linear(width, width)
         self.mlp = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
         )
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, wanted: int | None = None) -> Tensor:
+        """All the tokens, or only the first `wanted` of them, having attended to all."""
         q, k, v = self.qkv(x).chunk(3, -1)
-        x = x + self.out(attend(q, k, v, _HEADS))
+        x = x[:, :wanted] + self.out(attend(q[:, :wanted], k, v, self.heads))
         return x + self.mlp(x)
 
 
 class DefaultNetwork(nn.Module):
-    """Pictures are (B, 3, size, size) in [0, 1]; regions are (B, 1, size, size) weights in [0, 1]."""
+    """Pictures are (B, 3, size, size) in [0, 1]; regions are (B, 1, size, size) weights in [0, 1].
+
+    Strips are as `SeamReader` takes them. With none, there are no findings.
+    """
 
     def __init__(self, config: DefaultConfig) -> None:
         super().__init__()
         self.config = config
         width = config.width
         self.reader = LightReader(config.reader_width)
-        self.trunk = Trunk()
+        self.trunk = MobileTrunk() if config.trunk == "mobilenet" else PlainTrunk()
+        self.seam = SeamReader(width) if config.strips else None
         self.patch = nn.Linear(WIDTHS[1] + WIDTHS[2] + 7, width)
         self.region = nn.Linear(sum(WIDTHS) + STATISTICS + len(AXES) + 1, width)
         self.contrast = nn.Sequential(nn.Linear(_REGIONS * (STATISTICS + len(AXES)), width), nn.GELU())
         self.position = nn.Parameter(torch.randn(1 + _REGIONS + (config.size // 16) ** 2, width) * 0.2)
-        self.blocks = nn.Sequential(*(Block(width) for _ in range(config.layers)), nn.LayerNorm(width))
+        self.blocks = nn.ModuleList([*(Block(width, config.heads) for _ in range(config.layers)), nn.LayerNorm(width)])
         self.summary = nn.Sequential(nn.Linear(3 * width, 2 * width), nn.GELU())
         self.head = nn.Linear(2 * width, 2 * len(AXES) + RESIDUAL + 3 * _SHAPES)
         self.field_head = nn.Linear(width, 3)
@@ -74,21 +83,24 @@ class DefaultNetwork(nn.Module):
         """The light of one region on its own."""
         return Reading(*(x[:, 0] for x in self.reader(image[..., ::2, ::2], F.avg_pool2d(region, 2))))
 
-    def forward(self, image: Tensor, foreground: Tensor, background: Tensor) -> Change:
-        with torch.autocast(image.device.type, enabled=False):  # statistics need the precision; the trunk is no faster
-            both = F.avg_pool2d(torch.cat([foreground, background], 1).contiguous(memory_format=torch.channels_last), 2)
+    def forward(
+        self, image: Tensor, foreground: Tensor, background: Tensor, strips: Tensor
+    ) -> tuple[Change, Findings | None]:
+        seam = self.seam(strips) if self.seam else image.new_zeros(len(image), 0, self.config.width)
+        normalised = (image - 0.45) / 0.225 * (foreground + background)
+        features = self.trunk(torch.cat([normalised, foreground], 1))
+        with torch.autocast(image.device.type, enabled=False):  # statistics need the precision
+            both = F.avg_pool2d(torch.cat([foreground, background], 1), 2)
             regions = _regions(both)
             with torch.no_grad():  # the reader is trained on its own, so that its axes keep their meaning
                 codes, statistics, _ = self.reader(image[..., ::2, ::2], regions)
-            normalised = (image - 0.45) / 0.225 * (foreground + background)
-            features = self.trunk(torch.cat([normalised, foreground], 1).contiguous(memory_format=torch.channels_last))
             coarse = F.avg_pool2d(regions, 4)
-            pooled = [shares(F.avg_pool2d(coarse, 2**i)) @ f.flatten(2).mT for i, f in enumerate(features)]
             area = (coarse.mean((2, 3))[..., None] + 1e-3).log() / 2 + 1
             cover = F.avg_pool2d(both[:, :1], 8)
             colours = [
                 F.avg_pool2d(normalised[..., ::2, ::2] * r, 8) / (F.avg_pool2d(r, 8) + 0.02) for r in both.split(1, 1)
             ]
+        pooled = [shares(F.avg_pool2d(coarse, 2**i)) @ f.flatten(2).mT for i, f in enumerate(features)]
         patches = torch.cat([features[1], F.interpolate(features[2], scale_factor=2), cover * 2, *colours], 1)
         light = torch.cat([statistics, codes / 2], -1)
         tokens = [
@@ -96,7 +108,12 @@ class DefaultNetwork(nn.Module):
             self.region(torch.cat([*pooled, light, area], -1)),
             self.patch(patches.flatten(2).mT),
         ]
-        x = self.blocks(torch.cat(tokens, 1) + self.position)
+        x = torch.cat(tokens, 1)
+        x = torch.cat([x + self.position.to(x.dtype), seam.to(x.dtype)], 1)
+        *first, last, norm = self.blocks
+        for block in first:
+            x = block(x)
+        x = norm(last(x, len(self.position)))
         patches = x[:, 1 + _REGIONS :]
         summary = self.summary(torch.cat([x[:, 0], x[:, 1], (shares(cover) @ patches)[:, 0]], -1))
         with torch.autocast(image.device.type, enabled=False):
@@ -113,7 +130,8 @@ class DefaultNetwork(nn.Module):
             amounts = 0.15 * amounts.mean(3, keepdim=True) + 0.04 * amounts
             knots = knots + (amounts * _shapes(image[..., ::4, ::4], F.avg_pool2d(regions[:, :2], 2))).sum(1)
             field = 0.06 * field.mean(1, keepdim=True) + 0.02 * field
-            return Change(source, target, extent(both[:, :1])[:, 0], knots, mix, field)
+            change = Change(source, target, extent(both[:, :1])[:, 0], knots, mix, field)
+        return change, self.seam.findings(seam, summary) if self.seam else None
 
 
 def _regions(both: Tensor) -> Tensor:

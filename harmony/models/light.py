@@ -123,6 +123,9 @@ class LightReader(nn.Module):
         axes = len(AXES)
         trust, shift = (there + back)[:, :axes], (there - back)[:, axes : 2 * axes]
         source = own.code + 0.25 * trust * gap + 0.5 * shift
+        # Between pictures with hardly a colour in common, a difference of tint is more often leaves than light.
+        foreign = (-4 * (overlap[:, -1:] + 0.7)).sigmoid() * gap.new_tensor([axis == "tint" for axis in AXES])
+        source = torch.lerp(source, other.code, 0.6 * foreign)
         return Change(source, other.code, span, *residual((there - still)[:, 2 * axes :]))
 
 
@@ -212,18 +215,26 @@ class Change:
         xy = grid(image.shape[-1], image.device).expand(len(image), -1, -1)
         return self(image.flatten(2).mT, xy).mT.reshape(image.shape)
 
-    def mean(self, frames: Tensor, size: int) -> "Change":
-        """One change from those of B views of a picture. The first view is the whole picture.
+    def scaled(self, share: Tensor) -> "Change":
+        """A share of this change, towards the same target."""
+        rest = (None if x is None else share * x for x in (self.knots, self.mix, self.field))
+        return Change(torch.lerp(self.target, self.source, share), self.target, self.extent, *rest)
 
-        `frames`, (B, 4), gives each view's centre and half size in its grid coordinates; a mirrored view's half width
-        is negative. The mean's field has `size` cells a side.
+    def mean(self) -> "Change":
+        """One change from a batch of opinions about the same picture."""
+        return replace(self, **{name: x.mean(0, keepdim=True) for name, x in vars(self).items() if x is not None})
+
+    def placed(self, frames: Tensor, size: int) -> "Change":
+        """Changes made for B views of a picture, as changes to the picture itself, with fields of `size` cells a side.
+
+        `frames`, (B, 4), gives each view's centre and half size in the picture's grid coordinates; a mirrored view's
+        half width is negative.
         """
-        assert self.knots is not None and self.mix is not None and self.field is not None
+        assert self.field is not None
+        centre, half = frames.chunk(2, 1)
         signs = torch.ones_like(self.source)
-        signs[:, AXES.index("across")] = frames[:, 2].sign()
-        xy = (grid(size, frames.device) - frames[:, None, :2]) / frames[:, None, 2:]
+        signs[:, AXES.index("across")] = half[:, 0].sign()
+        xy = (grid(size, frames.device) - centre[:, None]) / half[:, None]
         field = F.grid_sample(self.field, xy.unflatten(1, (size, size)), padding_mode="border", align_corners=False)
-        source, target, *rest = (
-            x.mean(0, keepdim=True) for x in (self.source * signs, self.target * signs, self.knots, self.mix, field)
-        )
-        return Change(source, target, self.extent[:1], *rest)
+        span = torch.cat([centre + half * self.extent[:, :2], half.abs() * self.extent[:, 2:]], 1)
+        return Change(self.source * signs, self.target * signs, span, self.knots, self.mix, field)

@@ -1,4 +1,4 @@
-"""MobileNetV4-Conv-Small without its classifier, with the key names of timm's weights."""
+"""Trunks: (B, 4, H, W), a normalised picture and its mask -> features at strides 8, 16 and 32."""
 
 from collections import OrderedDict
 
@@ -37,8 +37,8 @@ class Bottleneck(nn.Sequential):
         return x + y if self.residual else y
 
 
-class Trunk(nn.Module):
-    """(B, 4, H, W), a normalised picture and its mask -> features at strides 8, 16 and 32."""
+class MobileTrunk(nn.Module):
+    """MobileNetV4-Conv-Small without its classifier, with the key names of timm's weights."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,9 +64,10 @@ class Trunk(nn.Module):
         )
 
     def forward(self, x: Tensor) -> list[Tensor]:
-        features = [self.stem(x)]
-        for stage in self.blocks:
-            features.append(stage(features[-1]))
+        with torch.autocast(x.device.type, enabled=False):  # depthwise convolutions are slower in 16 bits
+            features = [self.stem(x.contiguous(memory_format=torch.channels_last))]
+            for stage in self.blocks:
+                features.append(stage(features[-1]))
         return features[2:]
 
     def load_pretrained(self, weights: dict[str, Tensor]) -> None:
@@ -82,3 +83,19 @@ class Trunk(nn.Module):
             if isinstance(module, nn.Sequential) and isinstance(module[0], nn.Conv2d):
                 module[0], module[1] = nn.utils.fuse_conv_bn_eval(module[0], module[1]), nn.Identity()  # type: ignore[arg-type]
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+class PlainTrunk(nn.ModuleList):
+    """Four layers that each merge neighbouring cells. A CPU trains them several times faster than a MobileNet."""
+
+    def __init__(self) -> None:
+        shapes = zip((4, 32, *WIDTHS[:2]), (32, *WIDTHS), (4, 2, 2, 2), strict=True)
+        super().__init__(nn.Conv2d(inputs, outputs, cells, cells) for inputs, outputs, cells in shapes)
+        for weight in self.parameters():
+            nn.init.kaiming_normal_(weight) if weight.ndim > 1 else nn.init.zeros_(weight)
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        features = [x]
+        for layer in self:
+            features.append(layer(features[-1]).relu())
+        return features[2:]

@@ -1,5 +1,6 @@
 """Harmonization, on composites made on the fly or on real triplets."""
 
+import math
 from abc import abstractmethod
 
 import numpy as np
@@ -8,10 +9,10 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from .. import datasets, files, masks
-from ..models.default import DefaultNetwork
+from .. import datasets, files, masks, seam
+from ..models.default import DefaultConfig, DefaultNetwork
 from ..models.paper import PaperNetwork
-from ..picture import Picture, resize
+from ..picture import Picture, resize, within
 from ..views import closer, to_tensor, view
 from .config import Run
 from .losses import clip_softly, intrinsic_terms, masked_error, root_error
@@ -20,6 +21,8 @@ from .synthesis import Triplet, sample_positions, synthesize, synthesize_unseen
 from .task import Batch, Outcome, Task
 
 _POINTS = 384
+_INPUTS = ("image", "foreground", "background", "strips")
+_NOISE = 0.006  # no guess is asked to be finer
 
 
 class HarmonizeTask(Task):
@@ -86,18 +89,31 @@ class DefaultTask(HarmonizeTask):
 
     def __init__(self, run: Run, *, held_out: bool) -> None:
         super().__init__(run, held_out=held_out)
-        self.check(("foreground",), "data.photos or data.triplets")
+        assert isinstance(run.model, DefaultConfig)
+        self.strips = run.model.strips
+        self.check(
+            ("foreground", "seam", "verdict") if self.strips else ("foreground",), "data.photos or data.triplets"
+        )
 
     def prepare(self, network: DefaultNetwork) -> None:
         network.reader.requires_grad_(False)
         network.trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(self, rng: Generator, triplet: Triplet) -> Batch:
+        longest = min(max(triplet.mask.shape), seam.SIZE)
+        if not self.held_out and rng.random() < 0.3:  # shrinking softens the seam, as it does a large picture's
+            longest = round(longest * rng.uniform(0.45, 0.85))
+        size = within((triplet.mask.shape[1], triplet.mask.shape[0]), longest)
+        exact = triplet.mask is triplet.scored  # which snapping leaves alone
+        triplet = triplet.each(lambda array: resize(array, size))
+        if not exact:
+            triplet = triplet._replace(mask=seam.snapped(triplet.composite, triplet.mask))
+        strips = self._strips(rng, triplet)
         if not self.held_out and rng.random() < 0.5:  # inference looks closer too, which magnifies a mask's errors
             window = closer(triplet.mask, rng.uniform(0.1, 0.6))
-            triplet = Triplet(*(array[window] for array in triplet))
+            triplet = triplet.each(lambda array: array[window])
         small = view(Picture(triplet.composite), triplet.mask, self.size)
-        sample = {name: to_tensor(array) for name, array in small._asdict().items()}
+        sample = {name: to_tensor(array) for name, array in small._asdict().items()} | strips
         if self.held_out:
             answer = view(Picture(triplet.real), triplet.scored, self.size)
             return sample | {"real": to_tensor(answer.image), "scored": to_tensor(answer.foreground)}
@@ -108,15 +124,29 @@ class DefaultTask(HarmonizeTask):
             "colours": triplet.composite[rows, columns] / 255,
             "wanted": triplet.real[rows, columns] / 255,
         }
+        sample["moved"] = torch.tensor(triplet.moved)
         return sample | {name: torch.from_numpy(array).float() for name, array in points.items()}
 
+    def _strips(self, rng: Generator, triplet: Triplet) -> Batch:
+        xy = seam.crossings(triplet.mask, self.strips)
+        shown = self.held_out or rng.random() > 0.02  # transparency blanks them
+        strips = [seam.strips(picture, xy) * shown for picture in (triplet.composite, triplet.real)]
+        return {name: torch.from_numpy(x) / 255 for name, x in zip(("strips", "real_strips"), strips, strict=True)}
+
     def losses(self, network: DefaultNetwork, batch: Batch) -> dict[str, Tensor]:
-        change = network(batch["image"], batch["foreground"], batch["background"])
+        change, findings = network(*(batch[name] for name in _INPUTS))
         with torch.autocast(batch["image"].device.type, enabled=False):
             result = clip_softly(change(batch["colours"], batch["xy"]))
-            return {"foreground": root_error((result - batch["wanted"]).square().mean((1, 2)), floor=20)}
+            terms = {"foreground": root_error((result - batch["wanted"]).square().mean((1, 2)), floor=20)}
+        if findings:
+            error = (findings.change - (batch["real_strips"] - batch["strips"]).mean(3)).abs().mean((2, 3)) + _NOISE
+            right = (batch["colours"] - batch["wanted"]).square().mean((1, 2)) < 60 / 255**2
+            odds, facts = torch.stack([findings.moved, findings.right]), torch.stack([batch["moved"], right])
+            terms["seam"] = (error / findings.doubt.exp() + findings.doubt - math.log(_NOISE)).mean()
+            terms["verdict"] = F.binary_cross_entropy_with_logits(odds, facts.float())
+        return terms
 
     def outcome(self, network: DefaultNetwork, batch: Batch) -> Outcome:
         image = batch["image"]
-        result = network(image, batch["foreground"], batch["background"]).picture(image).clamp(0, 1)
+        result = network(*(batch[name] for name in _INPUTS))[0].picture(image).clamp(0, 1)
         return Outcome(image, torch.lerp(image, result, batch["foreground"]), batch["real"], batch["scored"])

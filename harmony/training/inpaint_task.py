@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..holes import starting_picture
 from ..models.paper import PaperConfig, PaperNetwork
-from ..models.trunk import Trunk
+from ..models.trunk import MobileTrunk
 from ..picture import convert, resize
 from ..views import to_tensor
 from .config import Run
@@ -22,11 +22,11 @@ class InpaintTask(Task):
     def __init__(self, run: Run, *, held_out: bool) -> None:
         super().__init__(run, held_out=held_out)
         self.check(("hole", "known", "colour", "perceptual", "style", "foreground", "ssim"))
-        self.backbone: Trunk | None = None
+        self.backbone: MobileTrunk | None = None
 
     def prepare(self, network: PaperNetwork) -> None:
         if self.run.loss.get("perceptual") or self.run.loss.get("style"):
-            self.backbone = Trunk().eval().requires_grad_(False).to(next(network.parameters()).device)
+            self.backbone = MobileTrunk().eval().requires_grad_(False).to(next(network.parameters()).device)
             if self.run.pretrained:
                 load_trunk(self.backbone)
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..models.paper import Output
-from ..models.trunk import Trunk
+from ..models.trunk import MobileTrunk
 
 
 def root_error(squared: Tensor, floor: float = 12) -> Tensor:
@@ -71,7 +71,7 @@ def colour_error(result: Tensor, truth: Tensor) -> Tensor:
     return 1 - (cosine.clamp_min(0) + 1e-4).pow(0.4).mean()
 
 
-def feature_terms(backbone: Trunk, result: Tensor, truth: Tensor) -> dict[str, Tensor]:
+def feature_terms(backbone: MobileTrunk, result: Tensor, truth: Tensor) -> dict[str, Tensor]:
     """The perceptual and style terms, on a pretrained trunk's first three stages."""
 
     def stages(image: Tensor) -> list[Tensor]:

@@ -134,11 +134,14 @@ def _segment(rng: Generator, image: np.ndarray) -> np.ndarray:
 
 
 def roughen(rng: Generator, region: np.ndarray) -> np.ndarray:
-    """The region as someone might paint it: grown, shrunk, cut to a polygon or feathered."""
+    """The region as someone might paint it: grown, shrunk, wavering, cut to a polygon or feathered."""
     kind, reach = rng.random(), max(1, round(max(region.shape) * rng.uniform(0.003, 0.014)))
-    if kind < 0.8:
+    if kind < 0.33:
+        level = cv2.resize(rng.integers(1, 254, (9, 9), np.uint8), region.shape[::-1])
+        rough = cv2.compare(cv2.blur(region, (2 * reach + 3,) * 2), level, cv2.CMP_GT)
+    elif kind < 0.83:
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
-        rough = (cv2.dilate if kind < 0.45 else cv2.erode)(region, disc)
+        rough = (cv2.dilate if kind < 0.53 else cv2.erode)(region, disc)
     else:
         outlines, _ = cv2.findContours(region, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         rough = cv2.fillPoly(np.zeros_like(region), [cv2.approxPolyDP(o, 1.5 * reach, True) for o in outlines], (255,))
