@@ -9,6 +9,7 @@ import numpy as np
 
 import harmony
 from harmony import datasets, files, masks
+from harmony.training.cutouts import move
 
 from .baselines import HARMONIZERS
 from .common import table
@@ -17,6 +18,15 @@ from .common import table
 def _error(a: np.ndarray, b: np.ndarray, mask: np.ndarray | None = None) -> float:
     squared = np.square(a.astype(float) - b)
     return float(squared.mean() if mask is None else squared[mask > 127].mean())
+
+
+def _wavering(mask: np.ndarray) -> np.ndarray:
+    """The mask as a hand might paint it: its edge wanders up to 1% of the longer side in and out."""
+    outside, inside = (cv2.distanceTransform(x, cv2.DIST_L2, 5) for x in (~mask, mask))
+    drift = cv2.resize(
+        np.random.default_rng(0).uniform(-1, 1, (12, 12)), mask.shape[::-1], interpolation=cv2.INTER_CUBIC
+    )
+    return (outside - inside < drift.clip(-1, 1) * max(mask.shape) / 100) * np.uint8(255)
 
 
 def harmonization(model: harmony.Model, case: datasets.Case) -> dict[str, float]:
@@ -32,8 +42,14 @@ def harmonization(model: harmony.Model, case: datasets.Case) -> dict[str, float]
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(max(mask.shape) / 100) + 1,) * 2)
     shrunk, grown = cv2.erode(mask, disc), cv2.dilate(mask, disc)
     if shrunk.any() and not grown.all():
-        for name, region in (("exact", mask), ("shrunk by 1%", shrunk), ("grown by 1%", grown)):
+        regions = {"exact": mask, "shrunk by 1%": shrunk, "grown by 1%": grown, "wavering by 1%": _wavering(mask)}
+        for name, region in regions.items():
             scores[f"inside the shrunk region, mask {name}"] = _error(model.harmonize(image, region), real, shrunk)
+    # The same draws move the object in both pictures.
+    (pasted, place, moved), (truth, _, _) = (move(np.random.default_rng(0), x, mask) for x in (image, real))
+    if moved:
+        scores["as a cut-out, untouched"] = _error(pasted, truth, place)
+        scores["as a cut-out, ours"] = _error(model.harmonize(pasted, place), truth, place)
     return scores
 
 

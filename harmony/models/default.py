@@ -21,6 +21,8 @@ _UNITS = (0.75, 1.35, 1.75, 1.7, 1.65, 1.15, 0.55, 0.85)
 
 
 class DefaultConfig(Settings):
+    """The bundled model sets `trunk`, `heads` and `strips` otherwise, in its training config."""
+
     architecture: Literal["default"] = "default"
     job: Literal["harmonize"] = "harmonize"
     size: int = Field(default=128, ge=64, multiple_of=32)
@@ -108,12 +110,7 @@ class DefaultNetwork(nn.Module):
             self.region(torch.cat([*pooled, light, area], -1)),
             self.patch(patches.flatten(2).mT),
         ]
-        x = torch.cat(tokens, 1)
-        x = torch.cat([x + self.position.to(x.dtype), seam.to(x.dtype)], 1)
-        *first, last, norm = self.blocks
-        for block in first:
-            x = block(x)
-        x = norm(last(x, len(self.position)))
+        x = self._transform(torch.cat(tokens, 1), seam)
         patches = x[:, 1 + _REGIONS :]
         summary = self.summary(torch.cat([x[:, 0], x[:, 1], (shares(cover) @ patches)[:, 0]], -1))
         with torch.autocast(image.device.type, enabled=False):
@@ -132,6 +129,14 @@ class DefaultNetwork(nn.Module):
             field = 0.06 * field.mean(1, keepdim=True) + 0.02 * field
             change = Change(source, target, extent(both[:, :1])[:, 0], knots, mix, field)
         return change, self.seam.findings(seam, summary) if self.seam else None
+
+    def _transform(self, tokens: Tensor, seam: Tensor) -> Tensor:
+        """The picture's tokens after the transformer. The seam's have no position, and are only consulted."""
+        x = torch.cat([tokens + self.position.to(tokens.dtype), seam.to(tokens.dtype)], 1)
+        *first, last, norm = self.blocks
+        for block in first:
+            x = block(x)
+        return norm(last(x, len(self.position)))
 
 
 def _regions(both: Tensor) -> Tensor:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 from pydantic import Field
 
 from ..models.base import Settings
 from . import recolour
+from .cutouts import matte, move
 from .photos import Photos, choose_region, roughen
 
 
@@ -45,7 +45,7 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
     """A training composite. It is made at the photograph's size, so that shrinking it leaves no unnatural edge."""
     photo, labels = photos.pick(rng, small=rng.random() < mix.small)
     region = choose_region(rng, photo, labels, mix.scenery)
-    photo, region, moved = _move(rng, photo, region) if rng.random() < mix.moved else (photo, region, False)
+    photo, region, moved = move(rng, photo, region) if rng.random() < mix.moved else (photo, region, False)
     if rng.random() < mix.inverted:
         region = ~region
     moody = rng.random() < mix.moody
@@ -64,7 +64,7 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
     soft = not moved and rng.random() < 0.45
     composite = _paste(pasted, real, cv2.GaussianBlur(region, (3, 3), rng.uniform(0.4, 0.9)) if soft else region)
     if rng.random() < (0.75 if moved else 0.08):
-        alpha, composite, real = _matte(rng, region, [composite, real])
+        alpha, composite, real = matte(rng, region, [composite, real])
         region = alpha if rng.random() < 0.4 else region
     if rng.random() < 0.3:
         _, data = cv2.imencode(".jpg", composite, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(75, 98))])
@@ -79,52 +79,12 @@ def synthesize_unseen(rng: Generator, photos: Photos) -> Triplet:
     """A validation composite, edited with tools that training never uses: it shows what carries over."""
     photo, labels = photos.pick(rng)
     region = choose_region(rng, photo, labels, 0.1)
-    photo, region, moved = _move(rng, photo, region) if rng.random() < 0.5 else (photo, region, False)
+    photo, region, moved = move(rng, photo, region) if rng.random() < 0.5 else (photo, region, False)
     if rng.random() < 0.35:
         pasted, real = photo, recolour.unseen(rng, photo, dimmer=True)
     else:
         pasted, real = recolour.unseen(rng, photo), photo
     return Triplet(_paste(pasted, real, region), region, real, region, moved)
-
-
-def _move(rng: Generator, photo: np.ndarray, region: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The photograph with its region cut out and put elsewhere, the new region, and whether there was room for that.
-
-    Where a region is recoloured in place, the surfaces that cross its edge give the change away. A real cut-out has
-    no such surfaces, and a network that never meets one is misled by its edge.
-    """
-    height, width = region.shape
-    hole: np.ndarray = cv2.dilate(region, np.ones((9, 9), np.uint8))
-    trimmed = cv2.erode(region, np.ones((3, 3), np.uint8))
-    if cv2.countNonZero(hole) > 0.75 * hole.size or cv2.countNonZero(trimmed) < cv2.countNonZero(region) / 2:
-        return photo, region, False
-    known = ~hole
-    scene = cv2.copyTo(photo, known, _flat(photo, cv2.mean(photo, known)[:3]))
-    for _ in range(6):  # patched from elsewhere in the scene
-        shift = rng.integers(-height // 3, height // 3 + 1), rng.integers(width)
-        patch = hole & np.roll(known, shift, (0, 1))
-        scene, hole = cv2.copyTo(np.roll(photo, shift, (0, 1)), patch, scene), hole ^ patch
-    if rng.random() < 0.55:  # it keeps its own rim, tinged by wherever it was cut
-        tinge, colour = rng.uniform(0.05, 0.4), rng.uniform(0, 255) + rng.normal(0, 25, 3)
-        fringe = cv2.addWeighted(photo, 1 - tinge, _flat(photo, colour), tinge, 0)
-        photo, trimmed = cv2.copyTo(photo, trimmed, fringe), region
-    left, top, across, down = cv2.boundingRect(trimmed)
-    rise = rng.integers(max(-top, -height // 8), min(height - top - down, height // 8) + 1)
-    shift = rise, rng.integers(-left, width - left - across + 1)
-    region = np.roll(trimmed, shift, (0, 1))
-    return cv2.copyTo(np.roll(photo, shift, (0, 1)), region, scene), region, True
-
-
-def _flat(like: np.ndarray, colour: ArrayLike) -> np.ndarray:
-    return np.tile(np.clip(colour, 0, 255).astype(np.uint8), (*like.shape[:2], 1))
-
-
-def _matte(rng: Generator, region: np.ndarray, pictures: list[np.ndarray]) -> list[np.ndarray]:
-    """A soft alpha, and then the pictures, in which the edge's two sides blend as they would under that alpha."""
-    sigma = rng.uniform(0.4, 0.8) if rng.random() < 0.7 else rng.uniform(0.8, 1.6)
-    alpha = cv2.GaussianBlur(region, (7, 7), sigma)
-    band = cv2.inRange(alpha, np.array(8), np.array(247))
-    return [alpha, *(cv2.copyTo(cv2.GaussianBlur(x, (7, 7), sigma), band, x.copy()) for x in pictures)]
 
 
 def _paste(pasted: np.ndarray, scene: np.ndarray, alpha: np.ndarray) -> np.ndarray:
