@@ -12,13 +12,12 @@ from .errors import HarmonyError
 from .models.default import DefaultNetwork
 from .models.light import AXES, Change, Reading, extent, grid
 from .models.seam import Findings
-from .models.trunk import MobileTrunk
-from .picture import Picture, resize, thin
+from .picture import Picture
 from .render import LEVELS, Edit
 from .views import closer, to_tensor, view
 
 _CONTEXT = 5  # how much of the scene counts round a small object, in its own sizes
-_CLOSER = ((0.25, -1),)  # the margin round the object, as a share of its size, and -1 to mirror
+_CLOSER = 0.25  # the margin round the object in the second view, which is also mirrored
 _SHIFTS = ((0, 0), (3, 3), (-3, 4), (4, -3), (-2, -2), (1, -5), (-4, 1), (-5, -5))
 _GAIN_SIZE = 48
 _GRID = grid(_GAIN_SIZE)[None]
@@ -30,33 +29,30 @@ class DefaultEngine:
     decomposes = True
 
     def __init__(self, network: DefaultNetwork, device: torch.device) -> None:
-        if isinstance(network.trunk, MobileTrunk):
-            network.trunk.fuse()
         self.network, self.device = network.requires_grad_(False).to(device), device
         self.centre, self.units = torch.tensor([network.config.centre]), torch.tensor(network.config.units)
 
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
-        """Several views of the object each give a change, and their mean is better than any."""
+        """Two views of the object each give a change, and their mean is better than either."""
         window = closer(mask, _CONTEXT)
         if picture.alpha is not None and not picture.alpha[window][::4, ::4][mask[window][::4, ::4] < 128].any():
             window = slice(0, mask.shape[0]), slice(0, mask.shape[1])  # all that is near is transparent
-        small = picture.cropped(window).preview(seam.SIZE)
-        region = seam.snapped(small.pixels, resize(thin(mask[window], small.size), small.size))
+        scene, count = picture.cropped(window), self.network.config.strips
+        small, region, crossings = seam.study(scene, mask[window], 2 * count, max(picture.size) / max(scene.size))
         centre, half = _frame(window, picture.size)
         views, frames = [self._view(small, region)], [[*centre, *half]]
-        for margin, mirror in _CLOSER:
-            window = closer(region, margin)
-            near = self._view(small.cropped(window), region[window])
-            if near[2].any():  # transparency may leave it no background
-                offset, share = _frame(window, small.size)
-                views.append([x.flip(-1) if mirror < 0 else x for x in near])
-                frames.append([*(centre + half * offset), *(half * share * (mirror, 1))])
+        window = closer(region, _CLOSER)
+        near = self._view(small.cropped(window), region[window])
+        if near[2].max() > 0.5:  # transparency may leave it no background
+            offset, share = _frame(window, small.size)
+            views.append([x.flip(-1) for x in near])
+            frames.append([*(centre + half * offset), *(half * share * (-1, 1))])
         with torch.inference_mode():
-            strips = self._strips(small, region, len(views))
+            strips = torch.from_numpy(seam.strips(small, crossings) / np.float32(255)).to(self.device)
+            strips = strips.unflatten(0, (count, 2)).transpose(0, 1)[: len(views)]  # each view has its own
             changes, findings = self.network(*map(torch.cat, zip(*views, strict=True)), strips)
             change = changes.placed(changes.source.new_tensor(frames), _GAIN_SIZE).mean()
-            if findings:
-                change = change.scaled(1 - _belongs(findings))
+            change = change.scaled(1 - _belongs(findings))
         return self._look(change, Change(changes.target[:1], changes.target[:1], extent(views[0][2])[:, 0]))
 
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Look:
@@ -85,15 +81,6 @@ class DefaultEngine:
     def _readings(self, image: Tensor, region: Tensor) -> Reading:
         """The reader samples a picture sparsely, so it sees other pixels after each small shift."""
         return self.network.read(*(torch.cat([x.roll(shift, (2, 3)) for shift in _SHIFTS]) for x in (image, region)))
-
-    def _strips(self, small: Picture, region: np.ndarray, views: int) -> Tensor:
-        """Each view's own strips across the seam. One that reaches into transparency is blank."""
-        count = self.network.config.strips
-        xy = seam.crossings(region, count * views)
-        strips = seam.strips(small.pixels, xy)
-        if small.alpha is not None:
-            strips[(seam.strips(small.alpha, xy) < 128).any((1, 2))] = 0
-        return torch.from_numpy(strips).to(self.device).unflatten(0, (count, views)).transpose(0, 1) / 255
 
     def _look(self, inside: Change, outside: Change) -> Look:
         inside, outside = inside.cpu(), outside.cpu()

@@ -41,13 +41,18 @@ def within(size: tuple[int, int], longest: int) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def thin(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Drop pixels until at most 4x4 remain for each pixel of `size`, so that shrinking costs the same at any size."""
-    kept = min(values.shape[1], 4 * size[0]), min(values.shape[0], 4 * size[1])
+def decimate(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Drop rows and columns, evenly, until no more than (width, height) remain."""
+    kept = min(values.shape[1], size[0]), min(values.shape[0], size[1])
     if kept == values.shape[1::-1]:
         return values
     rows, columns = (((np.arange(k) + 0.5) * n / k).astype(int) for k, n in zip(kept[::-1], values.shape, strict=False))
     return values[rows].take(columns, 1)
+
+
+def thin(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Drop pixels until at most 4x4 remain for each pixel of `size`, so that shrinking costs the same at any size."""
+    return decimate(values, (4 * size[0], 4 * size[1]))
 
 
 class Gamut(NamedTuple):
@@ -103,6 +108,10 @@ class Picture:
     def cropped(self, window: tuple[slice, slice]) -> "Picture":
         return replace(self, pixels=self.pixels[window], alpha=None if self.alpha is None else self.alpha[window])
 
+    def decimated(self, size: tuple[int, int]) -> "Picture":
+        alpha = None if self.alpha is None else decimate(self.alpha, size)
+        return replace(self, pixels=decimate(self.pixels, size), alpha=alpha)
+
     def srgb8(self) -> np.ndarray:
         """The pixels as (H, W, 3) uint8 in sRGB: what a model sees."""
         pixels, gamut = convert(self.pixels, np.uint8), gamut_of(self.profile)
@@ -124,9 +133,7 @@ class Picture:
         """A copy of (width, height), in which transparent pixels hide no colour."""
         if size == self.size and self.alpha is None:
             return self
-        thinned = replace(
-            self, pixels=thin(self.pixels, size), alpha=None if self.alpha is None else thin(self.alpha, size)
-        )
+        thinned = self.decimated((4 * size[0], 4 * size[1]))
         if self.alpha is None and self.pixels.dtype.kind == "u":
             return replace(self, pixels=resize(thinned.pixels, size))
         result = self.with_premultiplied(resize(thinned.premultiplied(), size))

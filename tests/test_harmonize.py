@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import harmony
-from harmony import HarmonyError, default_engine, seam
+from harmony import HarmonyError, default_engine
 from harmony.models.light import Change
-from harmony.views import to_array, to_tensor, view
+from harmony.views import to_array, to_tensor
 
 quick = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 
@@ -80,13 +80,12 @@ def test_a_soft_mask_blends_once(model, image, mask):
 
 
 def test_the_fast_renderer_does_what_training_scores(model, image, mask, monkeypatch):
-    monkeypatch.setattr(default_engine, "_CLOSER", ())
+    changes, to_edit = [], default_engine._to_edit
+    monkeypatch.setattr(default_engine, "_to_edit", lambda change: changes.append(change) or to_edit(change))
     square, region = cv2.resize(image, (128, 128)), cv2.resize(mask, (128, 128), interpolation=cv2.INTER_NEAREST)
-    inputs = [to_tensor(x)[None] for x in view(harmony.read(square), region, 128)]
-    network = model._engine.network
-    strips = torch.from_numpy(seam.strips(square, seam.crossings(region, network.config.strips)))[None] / 255
-    trained = to_array(network(*inputs, strips)[0].picture(inputs[0])[0].clamp(0, 1)) * 255
-    assert distance(model.harmonize(square, region)[region > 0], trained[region > 0]) < 0.5
+    rendered = model.harmonize(square, region)[region > 0]
+    trained = to_array(changes[0].picture(to_tensor(square)[None])[0].clamp(0, 1)) * 255
+    assert distance(rendered, trained[region > 0]) < 0.5 < distance(rendered, square[region > 0])
 
 
 def test_a_mirrored_closer_view_is_mapped_back():

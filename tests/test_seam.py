@@ -6,6 +6,8 @@ import pytest
 from helpers import distance, saved, scene
 
 from harmony import seam
+from harmony.picture import Picture
+from harmony.training.cutouts import crisp
 from harmony.training.photos import Photos
 from harmony.training.synthesis import Mix, synthesize
 
@@ -23,39 +25,63 @@ def resized(mask, reach):
     return (cv2.dilate if reach > 0 else cv2.erode)(mask, kernel)
 
 
-@pytest.mark.parametrize("reach", [-5, -3, 2, 4])
-def test_a_fat_or_thin_mask_is_moved_onto_the_edge(pasted, reach):
-    _, disc, composite = pasted
+def enlarged(real, disc, times):
+    """The `pasted` case, made again at a larger size."""
+    real, disc = (cv2.resize(x, None, fx=times, fy=times, interpolation=cv2.INTER_CUBIC) for x in (real, disc))
+    disc = (disc > 127) * np.uint8(255)
+    return real, disc, np.where(disc[..., None], real * 0.55, real).astype(np.uint8)
+
+
+def on_the_seam(study, true_mask):
+    """The share of the strips' lines whose middle step is the one from outside the region to inside."""
+    x, y = study.crossings[:, :, 6:8].astype(int)
+    return np.mean((true_mask[y, x] > 0).transpose(0, 2, 1) == (False, True), (0, 1)).min()
+
+
+@pytest.mark.parametrize(("times", "reach"), [(1, -4), (1, -3), (1, 2), (1, 4), (3, -9), (3, 9)])
+def test_a_fat_or_thin_mask_is_moved_onto_the_edge(pasted, times, reach):
+    _, disc, composite = enlarged(*pasted[:2], times)
     rough = resized(disc, reach)
-    assert (seam.snapped(composite, rough) != disc).sum() < 0.25 * (rough != disc).sum()
+    study = seam.study(Picture(composite), rough, 90)
+    assert (study.mask != disc).sum() < 0.25 * (rough != disc).sum()
+    assert on_the_seam(study, disc) > 0.75
+
+
+def test_the_seam_is_followed_where_a_mask_is_off_by_varying_amounts(pasted):
+    _, disc, composite = enlarged(*pasted[:2], 3)
+    assert on_the_seam(seam.study(Picture(composite), np.roll(disc, (5, 7), (0, 1)), 90), disc) > 0.8
 
 
 def test_a_mask_that_fits_or_has_no_edge_is_left_alone(pasted):
     real, disc, composite = pasted
     for image, mask in ((composite, disc), (0 * real, disc), (real, 0 * disc), (real, disc | 255)):
-        assert seam.snapped(image, mask) is mask
+        assert seam.study(Picture(image), mask, 20).mask is mask
 
 
-def test_strips_run_from_outside_to_inside_round_holes_too(pasted):
+@pytest.mark.parametrize("times", [1, 9])
+def test_strips_run_from_outside_to_inside_round_holes_too_and_are_never_blurred(pasted, times):
     ring = cv2.circle(pasted[1].copy(), (120, 100), 25, 0, -1)
-    strips = seam.strips(ring, seam.crossings(ring, 60))
-    assert strips.shape == (60, 16, 4)
+    ring = (cv2.resize(ring, None, fx=times, fy=times) > 127) * np.uint8(255)
+    study = seam.study(Picture(np.dstack([ring] * 3)), ring, 60)
+    strips = seam.strips(study.picture, study.crossings)
+    assert strips.shape == (60, 16, 4, 3) and set(np.unique(strips)) == {0, 255}
     assert (strips[:, 7] == 255).all()
     assert strips[:, :7].mean() < 5 and strips[:, 8:].mean() > 250
 
 
 def test_the_pictures_border_is_no_seam():
-    mask = np.zeros((40, 60), np.uint8)
+    mask, white = np.zeros((40, 60), np.uint8), Picture(np.full((40, 60, 3), 255, np.uint8))
     mask[:, :30] = 255
-    assert set(seam.crossings(mask, 20)[:, 7, 0, 0]) == {29}
-    assert not seam.strips(mask | 255, seam.crossings(mask | 255, 20)).any()
+    assert set(seam.study(white, mask, 20).crossings[0, :, 7, 0]) == {29}
+    assert not seam.strips(white, seam.study(white, mask | 255, 20).crossings).any()
 
 
+@pytest.mark.parametrize("times", [1, 4, 8])
 @pytest.mark.parametrize("reach", [0, -3, 3])
-def test_a_change_that_only_the_seam_shows_is_undone(model, pasted, reach):
-    real, disc, composite = pasted
-    inside = resized(disc, -3) > 0
-    result = model.harmonize(composite, resized(disc, reach))
+def test_a_change_that_only_the_seam_shows_is_undone(model, pasted, reach, times):
+    real, disc, composite = enlarged(*pasted[:2], times)
+    inside = resized(disc, -3 * times) > 0
+    result = model.harmonize(composite, resized(disc, reach * times))
     assert distance(result[inside], real[inside]) < 0.25 * distance(composite[inside], real[inside])
 
 
@@ -69,9 +95,20 @@ def test_a_moved_object_leaves_nothing_of_itself_behind(tmp_path):
     for name in "ab":
         saved(np.where(mask[..., None], (200, 0, 0), (0, 0, 200)).astype(np.uint8), tmp_path / f"images/{name}.png")
         saved(mask, tmp_path / f"masks/{name}.png")
-    photos, mix = Photos(tmp_path, held_out=False, share=0.5), Mix(moved=1, moody=0, scenery=0, inverted=0, rough=0)
+    photos = Photos(tmp_path, held_out=False, share=0.5)
+    mix = Mix(moved=1, moody=0, scenery=0, inverted=0, rough=0, large=0)
     for seed in range(20):
         made = synthesize(np.random.default_rng(seed), photos, mix)
         assert made.moved
         assert (made.real[resized(made.mask, 4) == 0] == (0, 0, 200)).all()
         assert np.median(made.real[made.mask > 127], 0) == pytest.approx((200, 0, 0), abs=10)
+
+
+def test_a_crisp_edge_has_less_spill_and_the_rest_is_untouched(pasted):
+    disc = pasted[1]
+    sharp = np.where(disc[..., None], (200, 40, 0), (0, 40, 200)).astype(np.uint8)
+    spilt = cv2.GaussianBlur(sharp, (3, 3), 0)
+    cleaned = crisp(np.random.default_rng(0), spilt, disc)
+    assert distance(cleaned, sharp) < 0.6 * distance(spilt, sharp)
+    far = resized(disc, 2) == resized(disc, -2)
+    assert (cleaned[far] == spilt[far]).all()

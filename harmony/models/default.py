@@ -3,7 +3,7 @@
 from typing import Literal
 
 import torch
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -11,7 +11,7 @@ from .base import Settings
 from .layers import attend
 from .light import AXES, KNOTS, RESIDUAL, STATISTICS, Change, LightReader, Reading, extent, residual, shares
 from .seam import Findings, SeamReader
-from .trunk import WIDTHS, MobileTrunk, PlainTrunk
+from .trunk import WIDTHS, Trunk
 
 _REGIONS = 4  # foreground, background, and a band on either side of the mask's edge
 _SHAPES = 6
@@ -21,16 +21,13 @@ _UNITS = (0.75, 1.35, 1.75, 1.7, 1.65, 1.15, 0.55, 0.85)
 
 
 class DefaultConfig(Settings):
-    """The bundled model sets `trunk`, `heads` and `strips` otherwise, in its training config."""
-
     architecture: Literal["default"] = "default"
     job: Literal["harmonize"] = "harmonize"
     size: int = Field(default=128, ge=64, multiple_of=32)
     width: int = Field(default=128, gt=0, multiple_of=4)
-    heads: Literal[1, 2, 4] = 4
+    heads: Literal[1, 2, 4] = 2
     layers: PositiveInt = 3
-    trunk: Literal["mobilenet", "plain"] = "mobilenet"
-    strips: NonNegativeInt = 0  # across the mask's edge, for each view
+    strips: PositiveInt = 91  # across the mask's edge, for each view
     reader_width: PositiveInt = 256
     # In the network's own code: the mean and standard deviation among photographs, which are 0 and 1 on the sliders.
     centre: tuple[float, ...] = Field(default=_CENTRE, min_length=len(AXES), max_length=len(AXES))
@@ -59,7 +56,7 @@ class Block(nn.Module):
 class DefaultNetwork(nn.Module):
     """Pictures are (B, 3, size, size) in [0, 1]; regions are (B, 1, size, size) weights in [0, 1].
 
-    Strips are as `SeamReader` takes them. With none, there are no findings.
+    Strips are as `SeamReader` takes them.
     """
 
     def __init__(self, config: DefaultConfig) -> None:
@@ -67,8 +64,8 @@ class DefaultNetwork(nn.Module):
         self.config = config
         width = config.width
         self.reader = LightReader(config.reader_width)
-        self.trunk = MobileTrunk() if config.trunk == "mobilenet" else PlainTrunk()
-        self.seam = SeamReader(width) if config.strips else None
+        self.trunk = Trunk()
+        self.seam = SeamReader(width)
         self.patch = nn.Linear(WIDTHS[1] + WIDTHS[2] + 7, width)
         self.region = nn.Linear(sum(WIDTHS) + STATISTICS + len(AXES) + 1, width)
         self.contrast = nn.Sequential(nn.Linear(_REGIONS * (STATISTICS + len(AXES)), width), nn.GELU())
@@ -85,10 +82,8 @@ class DefaultNetwork(nn.Module):
         """The light of one region on its own."""
         return Reading(*(x[:, 0] for x in self.reader(image[..., ::2, ::2], F.avg_pool2d(region, 2))))
 
-    def forward(
-        self, image: Tensor, foreground: Tensor, background: Tensor, strips: Tensor
-    ) -> tuple[Change, Findings | None]:
-        seam = self.seam(strips) if self.seam else image.new_zeros(len(image), 0, self.config.width)
+    def forward(self, image: Tensor, foreground: Tensor, background: Tensor, strips: Tensor) -> tuple[Change, Findings]:
+        seam = self.seam(strips)
         normalised = (image - 0.45) / 0.225 * (foreground + background)
         features = self.trunk(torch.cat([normalised, foreground], 1))
         with torch.autocast(image.device.type, enabled=False):  # statistics need the precision
@@ -128,7 +123,7 @@ class DefaultNetwork(nn.Module):
             knots = knots + (amounts * _shapes(image[..., ::4, ::4], F.avg_pool2d(regions[:, :2], 2))).sum(1)
             field = 0.06 * field.mean(1, keepdim=True) + 0.02 * field
             change = Change(source, target, extent(both[:, :1])[:, 0], knots, mix, field)
-        return change, self.seam.findings(seam, summary) if self.seam else None
+        return change, self.seam.findings(seam, summary)
 
     def _transform(self, tokens: Tensor, seam: Tensor) -> Tensor:
         """The picture's tokens after the transformer. The seam's have no position, and are only consulted."""

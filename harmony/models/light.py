@@ -1,5 +1,6 @@
 """The light code: eight numbers read from a region, and the change that leads from one code to another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -173,7 +174,10 @@ class Change:
     field: Tensor | None = None  # (B, 3, h, w), log gains over the whole picture
 
     def cpu(self) -> "Change":
-        return replace(self, **{name: x.cpu() for name, x in vars(self).items() if x is not None})
+        return self._each(Tensor.cpu)
+
+    def _each(self, change: Callable[[Tensor], Tensor]) -> "Change":
+        return replace(self, **{name: change(x) for name, x in vars(self).items() if x is not None})
 
     def _difference(self) -> Tensor:
         return ((self.target - self.source) * self.source.new_tensor(_STEP))[:, None]
@@ -222,7 +226,7 @@ class Change:
 
     def mean(self) -> "Change":
         """One change from a batch of opinions about the same picture."""
-        return replace(self, **{name: x.mean(0, keepdim=True) for name, x in vars(self).items() if x is not None})
+        return self._each(lambda x: x.mean(0, keepdim=True))
 
     def placed(self, frames: Tensor, size: int) -> "Change":
         """Changes made for B views of a picture, as changes to the picture itself, with fields of `size` cells a side.

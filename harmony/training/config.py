@@ -60,7 +60,7 @@ class Run(Settings):
     loss: dict[str, NonNegativeFloat]
     output: Path
     init: str | None = None  # continue from a bundled name, a file or a Hub repo id
-    pretrained: bool = True  # start the trunk, or the perceptual loss, from ImageNet weights
+    pretrained: bool = True  # give the perceptual and style losses their ImageNet weights
     only: str = ""  # train just the weights whose names start with this
     steps: PositiveInt | None = None
     epochs: PositiveInt | None = None

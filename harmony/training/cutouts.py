@@ -34,6 +34,21 @@ def move(rng: Generator, photo: np.ndarray, region: np.ndarray) -> tuple[np.ndar
     return cv2.copyTo(np.roll(photo, shift, (0, 1)), region, scene), region, True
 
 
+def crisp(rng: Generator, photo: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """The photograph with less of each side's colour spilt across the region's edge.
+
+    Recolouring turns that spill into a halo, which a careful mask or a small copy of a large composite does not show.
+    """
+    square, result = np.ones((3, 3), np.uint8), photo.copy()
+    for side in (region, ~region):
+        core = cv2.erode(side, square)
+        # Halfway between the brightest and the darkest neighbour that is clear of the edge.
+        high, low = (cv2.dilate(cv2.copyTo(x, core), square) for x in (photo, ~photo))
+        cv2.copyTo(cv2.addWeighted(high, 0.5, ~low, 0.5, 0), cv2.dilate(core, square) ^ core, result)
+    share = min(1.0, rng.uniform(0.4, 1.3))
+    return cv2.addWeighted(result, share, photo, 1 - share, 0)
+
+
 def matte(rng: Generator, region: np.ndarray, pictures: list[np.ndarray]) -> list[np.ndarray]:
     """A soft alpha, and then the pictures, in which the edge's two sides blend as they would under that alpha."""
     sigma = rng.uniform(0.4, 0.8) if rng.random() < 0.7 else rng.uniform(0.8, 1.6)

@@ -91,9 +91,7 @@ class DefaultTask(HarmonizeTask):
         super().__init__(run, held_out=held_out)
         assert isinstance(run.model, DefaultConfig)
         self.strips = run.model.strips
-        self.check(
-            ("foreground", "seam", "verdict") if self.strips else ("foreground",), "data.photos or data.triplets"
-        )
+        self.check(("foreground", "seam", "verdict"), "data.photos or data.triplets")
 
     def prepare(self, network: DefaultNetwork) -> None:
         network.reader.requires_grad_(False)
@@ -101,14 +99,17 @@ class DefaultTask(HarmonizeTask):
 
     def encode(self, rng: Generator, triplet: Triplet) -> Batch:
         longest = min(max(triplet.mask.shape), seam.SIZE)
-        if not self.held_out and rng.random() < 0.3:  # shrinking softens the seam, as it does a large picture's
-            longest = round(longest * rng.uniform(0.45, 0.85))
+        if not self.held_out and rng.random() < 0.25:  # a picture that was shrunk after pasting has a softer seam
+            longest = round(longest * rng.uniform(0.5, 0.9))
         size = within((triplet.mask.shape[1], triplet.mask.shape[0]), longest)
-        exact = triplet.mask is triplet.scored  # which snapping leaves alone
         triplet = triplet.each(lambda array: resize(array, size))
-        if not exact:
-            triplet = triplet._replace(mask=seam.snapped(triplet.composite, triplet.mask))
-        strips = self._strips(rng, triplet)
+        _, mask, crossings = seam.study(Picture(triplet.composite), triplet.mask, self.strips)
+        triplet = triplet._replace(mask=mask)
+        shown = self.held_out or rng.random() > 0.02  # transparency blanks them
+        strips = {
+            name: torch.from_numpy(seam.strips(Picture(pixels), crossings) * np.float32(shown / 255))
+            for name, pixels in (("strips", triplet.composite), ("real_strips", triplet.real))
+        }
         if not self.held_out and rng.random() < 0.5:  # inference looks closer too, which magnifies a mask's errors
             window = closer(triplet.mask, rng.uniform(0.1, 0.6))
             triplet = triplet.each(lambda array: array[window])
@@ -127,24 +128,19 @@ class DefaultTask(HarmonizeTask):
         sample["moved"] = torch.tensor(triplet.moved)
         return sample | {name: torch.from_numpy(array).float() for name, array in points.items()}
 
-    def _strips(self, rng: Generator, triplet: Triplet) -> Batch:
-        xy = seam.crossings(triplet.mask, self.strips)
-        shown = self.held_out or rng.random() > 0.02  # transparency blanks them
-        strips = [seam.strips(picture, xy) * shown for picture in (triplet.composite, triplet.real)]
-        return {name: torch.from_numpy(x) / 255 for name, x in zip(("strips", "real_strips"), strips, strict=True)}
-
     def losses(self, network: DefaultNetwork, batch: Batch) -> dict[str, Tensor]:
         change, findings = network(*(batch[name] for name in _INPUTS))
         with torch.autocast(batch["image"].device.type, enabled=False):
             result = clip_softly(change(batch["colours"], batch["xy"]))
-            terms = {"foreground": root_error((result - batch["wanted"]).square().mean((1, 2)), floor=20)}
-        if findings:
-            error = (findings.change - (batch["real_strips"] - batch["strips"]).mean(3)).abs().mean((2, 3)) + _NOISE
-            right = (batch["colours"] - batch["wanted"]).square().mean((1, 2)) < 60 / 255**2
-            odds, facts = torch.stack([findings.moved, findings.right]), torch.stack([batch["moved"], right])
-            terms["seam"] = (error / findings.doubt.exp() + findings.doubt - math.log(_NOISE)).mean()
-            terms["verdict"] = F.binary_cross_entropy_with_logits(odds, facts.float())
-        return terms
+            foreground = root_error((result - batch["wanted"]).square().mean((1, 2)), floor=25)
+        error = (findings.change - (batch["real_strips"] - batch["strips"]).mean(3)).abs().mean((2, 3)) + _NOISE
+        right = (batch["colours"] - batch["wanted"]).square().mean((1, 2)) < 60 / 255**2
+        odds, facts = torch.stack([findings.moved, findings.right]), torch.stack([batch["moved"], right])
+        return {
+            "foreground": foreground,
+            "seam": (error / findings.doubt.exp() + findings.doubt - math.log(_NOISE)).mean(),
+            "verdict": F.binary_cross_entropy_with_logits(odds, facts.float()),
+        }
 
     def outcome(self, network: DefaultNetwork, batch: Batch) -> Outcome:
         image = batch["image"]

@@ -8,13 +8,12 @@ from torch import Tensor
 
 from ..holes import starting_picture
 from ..models.paper import PaperConfig, PaperNetwork
-from ..models.trunk import MobileTrunk
 from ..picture import convert, resize
 from ..views import to_tensor
 from .config import Run
 from .losses import colour_error, feature_terms, masked_error, root_error, ssim
 from .photos import Photos
-from .pretrained import load_trunk
+from .pretrained import Backbone
 from .task import Batch, Outcome, Task
 
 
@@ -22,13 +21,13 @@ class InpaintTask(Task):
     def __init__(self, run: Run, *, held_out: bool) -> None:
         super().__init__(run, held_out=held_out)
         self.check(("hole", "known", "colour", "perceptual", "style", "foreground", "ssim"))
-        self.backbone: MobileTrunk | None = None
+        self.backbone: Backbone | None = None
 
     def prepare(self, network: PaperNetwork) -> None:
         if self.run.loss.get("perceptual") or self.run.loss.get("style"):
-            self.backbone = MobileTrunk().eval().requires_grad_(False).to(next(network.parameters()).device)
+            self.backbone = Backbone().eval().requires_grad_(False).to(next(network.parameters()).device)
             if self.run.pretrained:
-                load_trunk(self.backbone)
+                self.backbone.load_pretrained()
 
     def from_photos(self, rng: Generator, photos: Photos) -> Batch:
         if self.run.data.holes == "paper":

@@ -17,12 +17,9 @@ from tqdm import tqdm
 from .. import checkpoints, devices
 from ..errors import HarmonyError
 from ..models import Network, build
-from ..models.default import DefaultNetwork
-from ..models.trunk import MobileTrunk
 from . import optimiser, records
 from .config import Run
 from .losses import masked_error
-from .pretrained import load_trunk
 from .task import Batch, Outcome, Task
 from .tasks import task_for
 
@@ -135,8 +132,6 @@ def _starting_network(run: Run) -> Network:
             network.load_state_dict(checkpoints.load(run.init).state_dict())
         except RuntimeError as error:
             raise HarmonyError(f"The weights of {run.init} do not fit the model that the config describes.") from error
-    elif isinstance(network, DefaultNetwork) and isinstance(network.trunk, MobileTrunk) and run.pretrained:
-        load_trunk(network.trunk)
     return network
 
 

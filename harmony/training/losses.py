@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..models.paper import Output
-from ..models.trunk import MobileTrunk
+from .pretrained import Backbone
 
 
 def root_error(squared: Tensor, floor: float = 12) -> Tensor:
@@ -71,18 +71,13 @@ def colour_error(result: Tensor, truth: Tensor) -> Tensor:
     return 1 - (cosine.clamp_min(0) + 1e-4).pow(0.4).mean()
 
 
-def feature_terms(backbone: MobileTrunk, result: Tensor, truth: Tensor) -> dict[str, Tensor]:
-    """The perceptual and style terms, on a pretrained trunk's first three stages."""
-
-    def stages(image: Tensor) -> list[Tensor]:
-        first = backbone.stem(F.pad((image - 0.45) / 0.225, (0, 0, 0, 0, 0, 1)))
-        second = backbone.blocks[0](first)
-        return [first, second, backbone.blocks[1](second)]
+def feature_terms(backbone: Backbone, result: Tensor, truth: Tensor) -> dict[str, Tensor]:
+    """The perceptual and style terms."""
 
     def gram(x: Tensor) -> Tensor:
         return x.flatten(2) @ x.flatten(2).mT / x[0].numel()
 
-    pairs = list(zip(stages(result), stages(truth), strict=True))
+    pairs = list(zip(backbone(result), backbone(truth), strict=True))
     return {
         "perceptual": torch.stack([F.l1_loss(a, b) for a, b in pairs]).sum(),
         "style": torch.stack([F.l1_loss(gram(a), gram(b)) for a, b in pairs]).sum(),

@@ -95,6 +95,12 @@ def crop(rng: Generator, shape: tuple[int, ...], least: float) -> tuple[slice, s
     return slice(top, top + sides[0]), slice(left, left + sides[1])
 
 
+def magnified(rng: Generator, image: np.ndarray) -> np.ndarray:
+    """A small photograph with the soft edges and the grain of a large one's own pixels."""
+    grain, amount = np.frombuffer(rng.bytes(image.size), np.uint8).reshape(image.shape), rng.uniform(0, 0.2) ** 2
+    return cv2.addWeighted(cv2.GaussianBlur(image, (5, 5), rng.uniform(0.4, 1.2)), 1, grain, amount, -127.5 * amount)
+
+
 def choose_region(rng: Generator, image: np.ndarray, labels: np.ndarray, scenery: float) -> np.ndarray:
     """A 0/255 region to paste: a labelled object or, with probability `scenery`, a sky, a wall or a small part."""
     if labels.any() and rng.random() >= scenery:
@@ -135,7 +141,8 @@ def _segment(rng: Generator, image: np.ndarray) -> np.ndarray:
 
 def roughen(rng: Generator, region: np.ndarray) -> np.ndarray:
     """The region as someone might paint it: grown, shrunk, wavering, cut to a polygon or feathered."""
-    kind, reach = rng.random(), max(1, round(max(region.shape) * rng.uniform(0.003, 0.014)))
+    share = rng.uniform(0.003, 0.014) if rng.random() < 0.85 else rng.uniform(0.014, 0.04)  # some are far off the seam
+    kind, reach = rng.random(), max(1, round(max(region.shape) * share))
     if kind < 0.33:
         level = cv2.resize(rng.integers(1, 254, (9, 9), np.uint8), region.shape[::-1])
         rough = cv2.compare(cv2.blur(region, (2 * reach + 3,) * 2), level, cv2.CMP_GT)

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from ..models.base import Settings
 from . import recolour
-from .cutouts import matte, move
-from .photos import Photos, choose_region, roughen
+from .cutouts import crisp, matte, move
+from .photos import Photos, choose_region, magnified, roughen
 
 
 class Mix(Settings):
@@ -19,11 +19,14 @@ class Mix(Settings):
 
     moody: float = Field(default=0.48, ge=0, le=1)  # the whole scene is relit first
     matched: float = Field(default=0.55, ge=0, le=1)  # a recoloured region takes after another object
-    untouched: float = Field(default=0.15, ge=0, le=1)  # the region is already right
+    untouched: float = Field(default=0.13, ge=0, le=1)  # the region is already right
+    harmonized: float = Field(default=0.06, ge=0, le=1)  # it was wrong, and has been put right
     scenery: float = Field(default=0.12, ge=0, le=1)  # the region is a sky, a wall or a small part
     small: float = Field(default=0.25, ge=0, le=1)  # the photograph is chosen for its small objects
     inverted: float = Field(default=0.06, ge=0, le=1)  # the background is what must change
     moved: float = Field(default=0.34, ge=0, le=1)  # an object is cut out and put elsewhere, so its edge tells nothing
+    large: float = Field(default=0.25, ge=0, le=1)  # pixel by pixel, the photograph looks like a large one
+    crisp: float = Field(default=0.2, ge=0, le=1)  # an object that stays in its place has a clean edge
     rough: float = Field(default=0.6, ge=0, le=1)  # the mask misses the true edge
 
 
@@ -45,7 +48,11 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
     """A training composite. It is made at the photograph's size, so that shrinking it leaves no unnatural edge."""
     photo, labels = photos.pick(rng, small=rng.random() < mix.small)
     region = choose_region(rng, photo, labels, mix.scenery)
+    if rng.random() < mix.large:
+        photo = magnified(rng, photo)
     photo, region, moved = move(rng, photo, region) if rng.random() < mix.moved else (photo, region, False)
+    if not moved and rng.random() < mix.crisp:
+        photo = crisp(rng, photo, region)
     if rng.random() < mix.inverted:
         region = ~region
     moody = rng.random() < mix.moody
@@ -61,17 +68,17 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
         pasted = (recolour.retouch(rng, rng.uniform(0.8, 1.8)) if rng.random() < 0.8 else recolour.mood(rng))(photo)
     if pasted is not real and rng.random() < 0.15:
         pasted = recolour.shade(rng, pasted, 0.2)
-    soft = not moved and rng.random() < 0.45
+    soft = not moved and rng.random() < 0.4
     composite = _paste(pasted, real, cv2.GaussianBlur(region, (3, 3), rng.uniform(0.4, 0.9)) if soft else region)
-    if rng.random() < (0.75 if moved else 0.08):
+    if rng.random() < (0.7 if moved else 0.08):
         alpha, composite, real = matte(rng, region, [composite, real])
         region = alpha if rng.random() < 0.4 else region
     if rng.random() < 0.3:
         _, data = cv2.imencode(".jpg", composite, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(75, 98))])
         composite = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
-    if rng.random() >= mix.rough:
-        return Triplet(composite, region, real, region, moved)
-    mask = roughen(rng, region)
+    mask = roughen(rng, region) if rng.random() < mix.rough else region
+    if not moved and rng.random() < mix.harmonized:  # which leaves a rim wherever the mask misses the pasted pixels
+        composite = _paste(cv2.add(composite, real.astype(np.int16) - pasted, dtype=cv2.CV_8U), composite, mask)
     return Triplet(composite, mask, real, np.minimum(mask, region), moved)
 
 
