@@ -48,7 +48,14 @@ def run() -> None:
         taken, _ = _command("evaluate", _dataset(folder / "small", (640, 480), 100)[0].parent, "-o", folder / "out")
         others.append(["`evaluate`, 100 pictures of 640x480 at 256x256", f"{100 / taken:.0f} a second"])
         shutil.copytree(folder / "small/real_images", folder / "small/images")
-        settings = ["init=default", "steps=40", "threads=1", "data.validation_samples=1", f"output={folder / 'run'}"]
+        settings = [
+            "init=default",
+            "steps=40",
+            "batch=32",
+            "threads=1",
+            "data.validation_samples=1",
+            f"output={folder / 'run'}",
+        ]
         _command("train", "default", *settings, f"data.photos={folder / 'small'}")
         taken = float((folder / "run/log.csv").read_text().splitlines()[-1].split(",")[1])
         others.append(["`train default`, one thread", f"{40 * 32 / taken:.0f} samples a second"])

@@ -13,6 +13,7 @@ from .picture import Picture, convert, resize
 from .render import Edit, apply
 
 Light = Mapping[str, float]
+_TONES = ("exposure", "contrast", "saturation", "shadows", "across", "down")  # axes that give a grey no colour
 NO_LIGHT = "This network has no light code, so it cannot read, move or transfer light."
 
 
@@ -85,13 +86,14 @@ class Analysis:
     def _edit(self, light: Light | None) -> Edit:
         offset = offsets(self.engine.axes, light)
         edit = self.look.edit(offset)
-        return edit.colourless() if self.grey and not offset.any() else edit
+        tinted = any(value and axis not in _TONES for axis, value in zip(self.engine.axes, offset, strict=True))
+        return edit.colourless() if self.grey and not tinted else edit
 
 
 def offsets(axes: tuple[str, ...], light: Light | None) -> np.ndarray:
     """A user's mapping as one number for each axis."""
     offset = np.zeros(len(axes), np.float32)
-    if light and not axes:
+    if not axes and light is not None and (not isinstance(light, Mapping) or light):
         raise HarmonyError(NO_LIGHT)
     listed = f"the axes are {', '.join(axes)}"
     if light is not None and not isinstance(light, Mapping):

@@ -35,7 +35,8 @@ def run(job: Callable[..., files.Source], inputs: Sequence[Path | None], output:
     if not folders:
         assert inputs[0] is not None
         with tqdm(total=100, delay=1.5, leave=False, bar_format="{l_bar}{bar}") as bar, progress.listening(_mover(bar)):
-            write(inputs, output / f"{inputs[0].stem}.{extension}" if os.path.isdir(output) else output)
+            is_folder = os.path.isdir(output) or not (output.suffix or os.path.exists(output))
+            write(inputs, output / f"{inputs[0].stem}.{extension}" if is_folder else output)
         return True
     leader, leading = next(iter(folders.items()))
     if not leading:

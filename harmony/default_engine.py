@@ -1,6 +1,7 @@
 """The default network behind the public interface."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,11 +18,24 @@ from .render import LEVELS, Edit
 from .views import closer, to_tensor, view
 
 _CONTEXT = 5  # how much of the scene counts round a small object, in its own sizes
-_CLOSER = 0.25  # the margin round the object in the second view, which is also mirrored
+_CLOSER = 0.25  # the margin round the object in the closer view, as a share of its size
+_SHORT_SEAM = 512  # in a larger picture, two views' strips would cover little of the seam
+_MIRROR = (1, 1, -1, 1)  # of a frame
 _SHIFTS = ((0, 0), (3, 3), (-3, 4), (4, -3), (-2, -2), (1, -5), (-4, 1), (-5, -5))
 _GAIN_SIZE = 48
 _GRID = grid(_GAIN_SIZE)[None]
 _RAMP = torch.from_numpy(LEVELS)[None, :, None].expand(1, -1, 3)
+
+
+class _View(NamedTuple):
+    """A `View` as (1, C, size, size) tensors."""
+
+    image: Tensor
+    foreground: Tensor
+    background: Tensor
+
+    def mirrored(self) -> "_View":
+        return _View(*(x.flip(-1) for x in self))
 
 
 class DefaultEngine:
@@ -33,27 +47,30 @@ class DefaultEngine:
         self.centre, self.units = torch.tensor([network.config.centre]), torch.tensor(network.config.units)
 
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
-        """Two views of the object each give a change, and their mean is better than either."""
-        window = closer(mask, _CONTEXT)
-        if picture.alpha is not None and not picture.alpha[window][::4, ::4][mask[window][::4, ::4] < 128].any():
-            window = slice(0, mask.shape[0]), slice(0, mask.shape[1])  # all that is near is transparent
-        scene, count = picture.cropped(window), self.network.config.strips
-        small, region, crossings = seam.study(scene, mask[window], 2 * count, max(picture.size) / max(scene.size))
-        centre, half = _frame(window, picture.size)
-        views, frames = [self._view(small, region)], [[*centre, *half]]
-        window = closer(region, _CLOSER)
-        near = self._view(small.cropped(window), region[window])
-        if near[2].max() > 0.5:  # transparency may leave it no background
-            offset, share = _frame(window, small.size)
-            views.append([x.flip(-1) for x in near])
-            frames.append([*(centre + half * offset), *(half * share * (-1, 1))])
+        """Several views of the object, with strips of their own, each give a change. Their mean is better than any."""
+        context, count = _context(picture, mask), self.network.config.strips
+        scene = picture.cropped(context)
+        rounds = 1 if max(scene.size) <= _SHORT_SEAM else 2
+        small, region, crossings = seam.study(
+            scene, mask[context], 2 * rounds * count, max(picture.size) / max(scene.size)
+        )
+        centre, half = _frame(context, picture.size)
+        views, frames = [self._view(small, region)], [np.r_[centre, half]]
+        near = closer(region, _CLOSER)
+        close = self._view(small.cropped(near), region[near])
+        if close.background.max() > 0.5:  # transparency may leave it none
+            offset, share = _frame(near, small.size)
+            views.append(close.mirrored())
+            frames.append(np.r_[centre + half * offset, half * share] * _MIRROR)
+        if rounds == 2:
+            views, frames = views + [x.mirrored() for x in views], frames + [x * _MIRROR for x in frames]
         with torch.inference_mode():
             strips = torch.from_numpy(seam.strips(small, crossings) / np.float32(255)).to(self.device)
-            strips = strips.unflatten(0, (count, 2)).transpose(0, 1)[: len(views)]  # each view has its own
+            strips = strips.unflatten(0, (count, -1)).transpose(0, 1)[: len(views)]
             changes, findings = self.network(*map(torch.cat, zip(*views, strict=True)), strips)
-            change = changes.placed(changes.source.new_tensor(frames), _GAIN_SIZE).mean()
-            change = change.scaled(1 - _belongs(findings))
-        return self._look(change, Change(changes.target[:1], changes.target[:1], extent(views[0][2])[:, 0]))
+            change = changes.placed(strips.new_tensor(np.array(frames)), _GAIN_SIZE).mean()
+            change = change.scaled(1 - _belongs(findings, strips))
+        return self._look(change, Change(changes.target[:1], changes.target[:1], extent(views[0].background)[:, 0]))
 
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Look:
         image, region, _ = self._view(picture, mask)
@@ -75,8 +92,8 @@ class DefaultEngine:
             "This model predicts an edit and has no picture of its own: native is for the papers' networks."
         )
 
-    def _view(self, picture: Picture, mask: np.ndarray | None) -> list[Tensor]:
-        return [to_tensor(array)[None].to(self.device) for array in view(picture, mask, self.network.config.size)]
+    def _view(self, picture: Picture, mask: np.ndarray | None) -> _View:
+        return _View(*(to_tensor(x)[None].to(self.device) for x in view(picture, mask, self.network.config.size)))
 
     def _readings(self, image: Tensor, region: Tensor) -> Reading:
         """The reader samples a picture sparsely, so it sees other pixels after each small shift."""
@@ -94,12 +111,23 @@ class DefaultEngine:
         return Look(edit, neutral)
 
 
-def _belongs(findings: Findings) -> Tensor:
+def _context(picture: Picture, mask: np.ndarray) -> tuple[slice, slice]:
+    """The part of the scene that lights the object: what is near it or, if that is all transparent, everything."""
+    near = closer(mask, _CONTEXT)
+    if picture.alpha is None:
+        return near
+    alpha, region = (x[near][::4, ::4] for x in (picture.alpha, mask))  # a sample is enough
+    return near if alpha[region < 128].any() else (slice(0, mask.shape[0]), slice(0, mask.shape[1]))
+
+
+def _belongs(findings: Findings, strips: Tensor) -> Tensor:
     """How sure the network is that the region was photographed where it stands and never edited, from 0 to 1.
 
     The odds are sharpened and raised: such a region should stay as it is, and not get the mean of what might be wrong.
+    Only a seam that can be seen vouches for it.
     """
-    return (2 * findings.right.mean() + 2).sigmoid() * (-findings.moved.mean()).sigmoid()
+    seen = strips.flatten(2).any(2).float().mean()
+    return seen * (2 * findings.right.mean() + 2).sigmoid() * (-findings.moved.mean()).sigmoid()
 
 
 def _frame(window: tuple[slice, slice], size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:

@@ -185,6 +185,7 @@ def _from_array(array: np.ndarray, profile: bytes | None = None, dpi: Any = None
     if array.ndim not in (2, 3) or array.size == 0 or (array.ndim == 3 and array.shape[2] > 4):
         raise HarmonyError(f"An image array must be (height, width) with up to 4 channels last, not {array.shape}.")
     _check_size("The image", array.shape[1::-1])
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if array.dtype.kind == "f":
         if not -0.01 <= array.min() <= array.max() <= 1.01:
             raise HarmonyError(f"A float image must run from 0 to 1, not from {array.min():g} to {array.max():g}.")

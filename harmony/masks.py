@@ -78,9 +78,11 @@ def _plateau(counts: np.ndarray) -> int:
     level = int(end.argmax())
     if level and end[level] < 4 * np.median(counts):  # a gradient: nothing is flat
         return 0
-    # Beside its flat level a soft edge has few pixels for each one half-way up. Ringing and noise have many.
-    near = end[: level + 1 + len(counts) // 8].sum() - end[level]
-    if near <= 5 * middle.sum() or counts[level + 1] == 0:
+    # Beside its flat level a soft edge has few pixels for each one half-way up. Ringing and noise have many,
+    # and fewer the further they stray, whereas more further on are a faint part of the mask.
+    close = level + 1 + len(counts) // 8
+    near = end[:close].sum() - end[level]
+    if near <= max(5 * middle.sum(), end[close:].sum()) or counts[level + 1] == 0:
         return level
     if near > 50 * middle.sum():  # the edge is hard, so whatever is not flat is ringing
         return (len(counts) - 2) // 2

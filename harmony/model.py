@@ -129,7 +129,10 @@ class Model:
 
     def analyse_layers(self, layer: Picture, scene: Picture, invert: bool = False) -> Analysis:
         """The slow half of `compose`, for a layer that `placing.place` made."""
-        analysis = self.analyse(placing.over(layer, scene), masks.Exact(placing.coverage(layer)), invert)
+        mask = placing.coverage(layer)
+        if mask.min() == 255:
+            raise HarmonyError("The cut-out covers the whole background: cut the object out of it, or scale it down.")
+        analysis = self.analyse(placing.over(layer, scene), masks.Exact(mask), invert)
         return replace(analysis, layers=(layer, scene), changing=int(invert))
 
     def _needs_light(self) -> None:

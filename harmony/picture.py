@@ -52,7 +52,11 @@ def decimate(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def thin(values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Drop pixels until at most 4x4 remain for each pixel of `size`, so that shrinking costs the same at any size."""
-    return decimate(values, (4 * size[0], 4 * size[1]))
+    return decimate(values, _ample(size))
+
+
+def _ample(size: tuple[int, int]) -> tuple[int, int]:
+    return 4 * size[0], 4 * size[1]
 
 
 class Gamut(NamedTuple):
@@ -133,7 +137,7 @@ class Picture:
         """A copy of (width, height), in which transparent pixels hide no colour."""
         if size == self.size and self.alpha is None:
             return self
-        thinned = self.decimated((4 * size[0], 4 * size[1]))
+        thinned = self.decimated(_ample(size))
         if self.alpha is None and self.pixels.dtype.kind == "u":
             return replace(self, pixels=resize(thinned.pixels, size))
         result = self.with_premultiplied(resize(thinned.premultiplied(), size))

@@ -107,3 +107,8 @@ harmony.load()
 assert not {"gradio", "transformers"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_an_output_with_no_extension_is_a_folder(pair, tmp_path):
+    assert command("harmonize", pair[0], "--mask", pair[1], "-o", f"{tmp_path}/new/") == 0
+    assert [path.name for path in (tmp_path / "new").iterdir()] == [f"{pair[0].stem}.png"]

@@ -76,3 +76,8 @@ def test_a_cutout_may_hang_over_the_edge(cutout):
 def test_refusals(cutout, options, message):
     with pytest.raises(HarmonyError, match=message):
         harmony.compose(BACKGROUND, cutout, **options)
+
+
+def test_a_cutout_that_hides_the_background_is_named(model, cutout):
+    with pytest.raises(HarmonyError, match="cut-out covers the whole background"):
+        model.compose(BACKGROUND, cutout, scale=10)

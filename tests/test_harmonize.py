@@ -155,3 +155,23 @@ def test_a_small_object_alone_on_transparency_takes_the_light_of_the_distant_sce
         image[200:, :, :3] = cv2.resize(scene("meadow"), (400, 200)) * gain
         results.append(model.harmonize(image, mask)[mask, :3].mean())
     assert results[0] < 0.8 * results[1]
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f8", ">f4"])
+def test_any_float_type_gives_the_same_result(model, image, mask, dtype):
+    assert distance(model.harmonize((image / 255).astype(dtype), mask) * 255.0, model.harmonize(image, mask)) < 0.5
+
+
+def test_a_grey_picture_takes_colour_only_from_a_colour_slider(model, image, mask):
+    lighter, warmer = (model.harmonize(image[..., [1, 1, 1]], mask, light={axis: 1}) for axis in ("exposure", "warmth"))
+    assert (lighter == lighter[..., :1]).all() and (warmer[..., 0] > warmer[..., 2]).any()
+
+
+def test_the_result_does_not_jump_as_a_picture_fades(model, image, mask):
+    results = [model.harmonize(np.dstack([image, np.full_like(mask, alpha)]), mask)[..., :3] for alpha in (127, 128)]
+    assert distance(*results) < 0.1
+
+
+def test_an_array_is_no_light(model, image, mask):
+    with pytest.raises(harmony.HarmonyError, match="must map axis names"):
+        model.harmonize(image, mask, light=np.zeros(8))

@@ -98,3 +98,9 @@ def test_shrink_and_feather():
     assert (masks.refine(square, shrink=5) > 0).sum() == 30 * 30
     assert (masks.refine(square, shrink=-5)[40] > 0).sum() == 50
     assert 6 <= ((masks.refine(square, feather=8)[40, :40] % 255) > 0).sum() <= 18
+
+
+def test_a_faint_part_beside_a_white_one_blends(mask):
+    faint = (cv2.GaussianBlur(mask, (0, 0), 1) * 0.3).astype(np.uint8)
+    faint[:2, :2] = 255
+    assert np.array_equal(masks.interpret(faint), faint)

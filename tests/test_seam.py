@@ -96,11 +96,11 @@ def test_a_moved_object_leaves_nothing_of_itself_behind(tmp_path):
         saved(np.where(mask[..., None], (200, 0, 0), (0, 0, 200)).astype(np.uint8), tmp_path / f"images/{name}.png")
         saved(mask, tmp_path / f"masks/{name}.png")
     photos = Photos(tmp_path, held_out=False, share=0.5)
-    mix = Mix(moved=1, moody=0, scenery=0, inverted=0, rough=0, large=0)
+    mix = Mix(moved=1, moody=0, scenery=0, inverted=0, rough=0)
     for seed in range(20):
         made = synthesize(np.random.default_rng(seed), photos, mix)
         assert made.moved
-        assert (made.real[resized(made.mask, 4) == 0] == (0, 0, 200)).all()
+        assert np.abs(made.real[resized(made.mask, 4) == 0] - np.array([0, 0, 200])).max() <= 6  # grain
         assert np.median(made.real[made.mask > 127], 0) == pytest.approx((200, 0, 0), abs=10)
 
 
@@ -112,3 +112,10 @@ def test_a_crisp_edge_has_less_spill_and_the_rest_is_untouched(pasted):
     assert distance(cleaned, sharp) < 0.6 * distance(spilt, sharp)
     far = resized(disc, 2) == resized(disc, -2)
     assert (cleaned[far] == spilt[far]).all()
+
+
+@pytest.mark.parametrize("row", range(100, 104))
+def test_a_hairline_is_not_lost_in_a_large_picture(row):
+    mask = np.zeros((300, 4000), np.uint8)
+    mask[row, 500:3500] = 255
+    assert seam.study(Picture(np.dstack([mask] * 3)), mask, 20).mask.any()

@@ -166,3 +166,10 @@ def test_label_maps_and_plain_masks(mask, tmp_path):
     inverted.putpalette([255, 255, 255, 0, 0, 0])
     inverted.save(tmp_path / "palette.png")
     assert np.array_equal(read_labels(tmp_path / "palette.png"), mask // 255)
+
+
+def test_overrides_mean_what_they_say():
+    run = config.read("default", ["epochs=3", "data.photos=2024", "data.triplets=iHarmony4", "output=2027-01-02"])
+    assert (run.steps, run.epochs) == (None, 3)
+    assert [str(x) for x in (run.data.photos, *run.data.triplets, run.output)] == ["2024", "iHarmony4", "2027-01-02"]
+    assert config.read("default", ['data.photos=""']).data.photos is None

@@ -45,7 +45,7 @@ class Protocol:
         mask = masks.read(case.mask, picture) if case.mask else np.full(image.shape[:2], 255, np.uint8)
         mask = mask if self.size == "full" else squeeze_mask(mask, SIZE)
         if mask.max() < 128:
-            raise HarmonyError(f"Its mask selects nothing at {SIZE}x{SIZE}.")
+            raise HarmonyError(f"Its mask selects nothing at {mask.shape[1]}x{mask.shape[0]}.")
         first, second = (
             Sample(self.fitted(image, method), mask, None if truth is None else self.fitted(truth, method))
             for method in (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC)

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,13 +22,19 @@ from ..models.base import Settings
 from .synthesis import Mix
 
 _BUNDLED = Path(__file__).parent / "configs"
-Folder = Annotated[Path | None, BeforeValidator(lambda value: value or None)]  # "" unsets it, as TOML has no null
+Folder = Annotated[Path, BeforeValidator(lambda value: str(value) if isinstance(value, int | float | date) else value)]
+MaybeFolder = Annotated[
+    Folder | None, BeforeValidator(lambda value: None if value == "" else value)
+]  # TOML has no null
+Folders = Annotated[
+    tuple[Folder, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+]
 
 
 class Data(Settings):
-    photos: Folder = None  # images/ and, for harmonization, masks/
-    triplets: tuple[Path, ...] = ()  # iHarmony4 or HVIDIT
-    pairs: Folder = None  # low/ and high/, for enhancement
+    photos: MaybeFolder = None  # images/ and, for harmonization, masks/
+    triplets: Folders = ()  # iHarmony4 or HVIDIT
+    pairs: MaybeFolder = None  # low/ and high/, for enhancement
     paired_share: float = Field(default=0.3, ge=0, le=1)  # of the samples, when there are photos as well
     crop_pairs: bool = False
     holes: Literal["brush", "paper"] = "brush"
@@ -58,7 +65,7 @@ class Run(Settings):
     data: Data = Data()
     optimiser: Optimiser = Optimiser()
     loss: dict[str, NonNegativeFloat]
-    output: Path
+    output: Folder
     init: str | None = None  # continue from a bundled name, a file or a Hub repo id
     pretrained: bool = True  # give the perceptual and style losses their ImageNet weights
     only: str = ""  # train just the weights whose names start with this
@@ -132,4 +139,6 @@ def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     nested = {
         k: _merge(base[k], v) for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
     }
+    if "epochs" in changes:  # an inherited `steps` would win over it
+        base = {key: value for key, value in base.items() if key != "steps"}
     return base | changes | nested

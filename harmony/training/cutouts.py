@@ -41,10 +41,10 @@ def crisp(rng: Generator, photo: np.ndarray, region: np.ndarray) -> np.ndarray:
     """
     square, result = np.ones((3, 3), np.uint8), photo.copy()
     for side in (region, ~region):
-        core = cv2.erode(side, square)
+        core: np.ndarray = cv2.erode(side, square)
         # Halfway between the brightest and the darkest neighbour that is clear of the edge.
-        high, low = (cv2.dilate(cv2.copyTo(x, core), square) for x in (photo, ~photo))
-        cv2.copyTo(cv2.addWeighted(high, 0.5, ~low, 0.5, 0), cv2.dilate(core, square) ^ core, result)
+        high, deep = (cv2.dilate(cv2.copyTo(x, core), square) for x in (photo, ~photo))
+        cv2.copyTo(cv2.addWeighted(high, 0.5, deep, -0.5, 127.5), core ^ cv2.dilate(core, square), result)
     share = min(1.0, rng.uniform(0.4, 1.3))
     return cv2.addWeighted(result, share, photo, 1 - share, 0)
 

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from .. import datasets, files, masks, seam
 from ..models.default import DefaultConfig, DefaultNetwork
 from ..models.paper import PaperNetwork
-from ..picture import Picture, resize, within
+from ..picture import Picture, decimate, resize, within
 from ..views import closer, to_tensor, view
 from .config import Run
 from .losses import clip_softly, intrinsic_terms, masked_error, root_error
@@ -98,11 +98,11 @@ class DefaultTask(HarmonizeTask):
         network.trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(self, rng: Generator, triplet: Triplet) -> Batch:
-        longest = min(max(triplet.mask.shape), seam.SIZE)
+        size = within(Picture(triplet.composite).size, seam.SIZE)
+        triplet = triplet.each(lambda array: decimate(array, size))
         if not self.held_out and rng.random() < 0.25:  # a picture that was shrunk after pasting has a softer seam
-            longest = round(longest * rng.uniform(0.5, 0.9))
-        size = within((triplet.mask.shape[1], triplet.mask.shape[0]), longest)
-        triplet = triplet.each(lambda array: resize(array, size))
+            size = within(size, round(max(size) * rng.uniform(0.5, 0.9)))
+            triplet = triplet.each(lambda array: resize(array, size))
         _, mask, crossings = seam.study(Picture(triplet.composite), triplet.mask, self.strips)
         triplet = triplet._replace(mask=mask)
         shown = self.held_out or rng.random() > 0.02  # transparency blanks them

@@ -95,10 +95,11 @@ def crop(rng: Generator, shape: tuple[int, ...], least: float) -> tuple[slice, s
     return slice(top, top + sides[0]), slice(left, left + sides[1])
 
 
-def magnified(rng: Generator, image: np.ndarray) -> np.ndarray:
-    """A small photograph with the soft edges and the grain of a large one's own pixels."""
-    grain, amount = np.frombuffer(rng.bytes(image.size), np.uint8).reshape(image.shape), rng.uniform(0, 0.2) ** 2
-    return cv2.addWeighted(cv2.GaussianBlur(image, (5, 5), rng.uniform(0.4, 1.2)), 1, grain, amount, -127.5 * amount)
+def magnified(rng: Generator, *images: np.ndarray) -> list[np.ndarray]:
+    """Small pictures, all given the same soft edges and grain, as a large one's own pixels have."""
+    grain = np.frombuffer(rng.bytes(images[0].size), np.uint8).reshape(images[0].shape)
+    sigma, amount = rng.uniform(0.4, 1.2), rng.uniform(0, 0.2) ** 2
+    return [cv2.addWeighted(cv2.GaussianBlur(x, (5, 5), sigma), 1, grain, amount, -127.5 * amount) for x in images]
 
 
 def choose_region(rng: Generator, image: np.ndarray, labels: np.ndarray, scenery: float) -> np.ndarray:

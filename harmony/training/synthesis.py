@@ -48,9 +48,10 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
     """A training composite. It is made at the photograph's size, so that shrinking it leaves no unnatural edge."""
     photo, labels = photos.pick(rng, small=rng.random() < mix.small)
     region = choose_region(rng, photo, labels, mix.scenery)
-    if rng.random() < mix.large:
-        photo = magnified(rng, photo)
+    large = rng.random() < mix.large
     photo, region, moved = move(rng, photo, region) if rng.random() < mix.moved else (photo, region, False)
+    if large and not moved:
+        (photo,) = magnified(rng, photo)
     if not moved and rng.random() < mix.crisp:
         photo = crisp(rng, photo, region)
     if rng.random() < mix.inverted:
@@ -70,7 +71,9 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
         pasted = recolour.shade(rng, pasted, 0.2)
     soft = not moved and rng.random() < 0.4
     composite = _paste(pasted, real, cv2.GaussianBlur(region, (3, 3), rng.uniform(0.4, 0.9)) if soft else region)
-    if rng.random() < (0.7 if moved else 0.08):
+    if moved and (large or rng.random() < 0.25):  # a skilful paste, whose edge is as soft as any in the scene
+        composite, real = magnified(rng, composite, real)
+    elif rng.random() < (0.6 if moved else 0.08):
         alpha, composite, real = matte(rng, region, [composite, real])
         region = alpha if rng.random() < 0.4 else region
     if rng.random() < 0.3:

@@ -11,9 +11,9 @@ TITLE = "Harmonize"
 _EXAMPLES = [
     {"name": name, "picture": f"composites/{stem}.jpg", "mask": f"masks/{stem}.png", "divider": divider}
     for name, stem, divider in (
-        ("Launch pad", "launch-pad", 0.21),
         ("Meadow", "meadow", 0.76),
         ("Blossom", "blossom", 0.43),
+        ("Launch pad", "launch-pad", 0.21),
     )
 ]
 
