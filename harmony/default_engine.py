@@ -58,7 +58,7 @@ class DefaultEngine:
         views, frames = [self._view(small, region)], [np.r_[centre, half]]
         near = closer(region, _CLOSER)
         close = self._view(small.cropped(near), region[near])
-        if close.background.max() > 0.5:  # transparency may leave it none
+        if close.background.max() > close.foreground.max() / 2:  # transparency may leave it none
             offset, share = _frame(near, small.size)
             views.append(close.mirrored())
             frames.append(np.r_[centre + half * offset, half * share] * _MIRROR)
