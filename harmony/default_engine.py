@@ -19,8 +19,6 @@ from .views import closer, to_tensor, view
 
 _CONTEXT = 5  # how much of the scene counts round a small object, in its own sizes
 _CLOSER = 0.25  # the margin round the object in the closer view, as a share of its size
-_SHORT_SEAM = 512  # in a larger picture, two views' strips would cover little of the seam
-_MIRROR = (1, 1, -1, 1)  # of a frame
 _SHIFTS = ((0, 0), (3, 3), (-3, 4), (4, -3), (-2, -2), (1, -5), (-4, 1), (-5, -5))
 _GAIN_SIZE = 48
 _GRID = grid(_GAIN_SIZE)[None]
@@ -34,9 +32,6 @@ class _View(NamedTuple):
     foreground: Tensor
     background: Tensor
 
-    def mirrored(self) -> "_View":
-        return _View(*(x.flip(-1) for x in self))
-
 
 class DefaultEngine:
     axes: tuple[str, ...] = AXES
@@ -47,23 +42,18 @@ class DefaultEngine:
         self.centre, self.units = torch.tensor([network.config.centre]), torch.tensor(network.config.units)
 
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
-        """Several views of the object, with strips of their own, each give a change. Their mean is better than any."""
+        """Two views of the object, with strips of their own, each give a change. Their mean is better than either."""
         context, count = _context(picture, mask), self.network.config.strips
         scene = picture.cropped(context)
-        rounds = 1 if max(scene.size) <= _SHORT_SEAM else 2
-        small, region, crossings = seam.study(
-            scene, mask[context], 2 * rounds * count, max(picture.size) / max(scene.size)
-        )
+        small, region, crossings = seam.study(scene, mask[context], 2 * count, max(picture.size) / max(scene.size))
         centre, half = _frame(context, picture.size)
         views, frames = [self._view(small, region)], [np.r_[centre, half]]
         near = closer(region, _CLOSER)
         close = self._view(small.cropped(near), region[near])
         if close.background.max() > close.foreground.max() / 2:  # transparency may leave it none
             offset, share = _frame(near, small.size)
-            views.append(close.mirrored())
-            frames.append(np.r_[centre + half * offset, half * share] * _MIRROR)
-        if rounds == 2:
-            views, frames = views + [x.mirrored() for x in views], frames + [x * _MIRROR for x in frames]
+            views.append(_View(*(x.flip(-1) for x in close)))  # mirrored, for a second opinion
+            frames.append(np.r_[centre + half * offset, half * share * (-1, 1)])
         with torch.inference_mode():
             strips = torch.from_numpy(seam.strips(small, crossings) / np.float32(255)).to(self.device)
             strips = strips.unflatten(0, (count, -1)).transpose(0, 1)[: len(views)]

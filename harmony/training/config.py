@@ -47,7 +47,6 @@ class Data(Settings):
 class Optimiser(Settings):
     kind: Literal["adam", "muon"] = "muon"
     rate: PositiveFloat = 1e-3
-    trunk_rate: PositiveFloat = 1.0  # of the rate, for a pretrained trunk
     betas: tuple[float, float] = (0.9, 0.99)
     weight_decay: NonNegativeFloat = 0.0
     clip: PositiveFloat | None = None

@@ -45,7 +45,7 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
 
 def build(network: nn.Module, settings: Optimiser) -> list[torch.optim.Optimizer]:
     """The optimisers of a network's trainable weights. Each group's `peak` is its full rate."""
-    groups: dict[tuple[bool, bool, bool], list[Tensor]] = {}
+    groups: dict[tuple[bool, bool], list[Tensor]] = {}
     for name, weight in network.named_parameters():
         if weight.requires_grad:
             matrix = weight.ndim > 1 and weight.shape[1] > 1
@@ -54,15 +54,12 @@ def build(network: nn.Module, settings: Optimiser) -> list[torch.optim.Optimizer
                 and min(weight.shape[:2]) >= 16
                 and not name.endswith(("head.weight", "position", "embed.weight"))
             )
-            groups.setdefault((hidden and settings.kind == "muon", name.startswith("trunk."), matrix), []).append(
-                weight
-            )
+            groups.setdefault((hidden and settings.kind == "muon", matrix), []).append(weight)
     adam: list[dict[str, Any]] = []
     muon: list[dict[str, Any]] = []
-    for (hidden, trunk, matrix), weights in groups.items():
-        peak = settings.rate * (settings.trunk_rate if trunk else 1)
+    for (hidden, matrix), weights in groups.items():
         (muon if hidden else adam).append(
-            {"params": weights, "peak": peak, "weight_decay": settings.weight_decay * matrix}
+            {"params": weights, "peak": settings.rate, "weight_decay": settings.weight_decay * matrix}
         )
     return [
         torch.optim.AdamW(adam, betas=settings.betas, fused=True),
