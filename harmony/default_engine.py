@@ -117,7 +117,7 @@ def _belongs(findings: Findings, strips: Tensor) -> Tensor:
     Only a seam that can be seen vouches for it.
     """
     seen = strips.flatten(2).any(2).float().mean()
-    return seen * (2 * findings.right.mean() + 2).sigmoid() * (-findings.moved.mean()).sigmoid()
+    return seen * (2 * findings.right.mean() + 1).sigmoid() * (-findings.moved.mean()).sigmoid()
 
 
 def _frame(window: tuple[slice, slice], size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
