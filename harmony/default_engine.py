@@ -13,12 +13,13 @@ from .errors import HarmonyError
 from .models.default import DefaultNetwork
 from .models.light import AXES, Change, Reading, extent, grid
 from .models.seam import Findings
-from .picture import Picture
+from .picture import Picture, resize
 from .render import LEVELS, Edit
 from .views import closer, to_tensor, view
 
 _CONTEXT = 5  # how much of the scene counts round a small object, in its own sizes
 _CLOSER = 0.25  # the margin round the object in the closer view, as a share of its size
+_LARGE, _COARSE = 512, 384  # a longer side above the first is also read in a copy of the second
 _SHIFTS = ((0, 0), (3, 3), (-3, 4), (4, -3), (-2, -2), (1, -5), (-4, 1), (-5, -5))
 _GAIN_SIZE = 48
 _GRID = grid(_GAIN_SIZE)[None]
@@ -45,7 +46,7 @@ class DefaultEngine:
         """Two views of the object, with strips of their own, each give a change. Their mean is better than either."""
         context, count = _context(picture, mask), self.network.config.strips
         scene = picture.cropped(context)
-        small, region, crossings = seam.study(scene, mask[context], 2 * count, max(picture.size) / max(scene.size))
+        small, region, _ = study = seam.study(scene, mask[context], 2 * count, max(picture.size) / max(scene.size))
         centre, half = _frame(context, picture.size)
         views, frames = [self._view(small, region)], [np.r_[centre, half]]
         near = closer(region, _CLOSER)
@@ -55,8 +56,7 @@ class DefaultEngine:
             views.append(_View(*(x.flip(-1) for x in close)))  # mirrored, for a second opinion
             frames.append(np.r_[centre + half * offset, half * share * (-1, 1)])
         with torch.inference_mode():
-            strips = torch.from_numpy(seam.strips(small, crossings) / np.float32(255)).to(self.device)
-            strips = strips.unflatten(0, (count, -1)).transpose(0, 1)[: len(views)]
+            strips = torch.from_numpy(_strips(study)[: len(views)] / np.float32(255)).to(self.device)
             changes, findings = self.network(*map(torch.cat, zip(*views, strict=True)), strips)
             change = changes.placed(strips.new_tensor(np.array(frames)), _GAIN_SIZE).mean()
             change = change.scaled(1 - _belongs(findings, strips))
@@ -110,6 +110,16 @@ def _context(picture: Picture, mask: np.ndarray) -> tuple[slice, slice]:
     return near if alpha[region < 128].any() else (slice(0, mask.shape[0]), slice(0, mask.shape[1]))
 
 
+def _strips(study: seam.Study) -> np.ndarray:
+    """Strips for each of two views. In a large picture the first's are coarser: a soft seam is sudden only there."""
+    strips = seam.strips(study.picture, study.crossings)
+    first, second = strips[::2], strips[1::2]
+    if max(study.picture.size) > _LARGE:
+        copy = study.picture.preview(_COARSE)
+        first = seam.strips(copy, seam.study(copy, resize(study.mask, copy.size), len(first)).crossings)
+    return np.stack([first, second])
+
+
 def _belongs(findings: Findings, strips: Tensor) -> Tensor:
     """How sure the network is that the region was photographed where it stands and never edited, from 0 to 1.
 
@@ -117,7 +127,7 @@ def _belongs(findings: Findings, strips: Tensor) -> Tensor:
     Only a seam that can be seen vouches for it.
     """
     seen = strips.flatten(2).any(2).float().mean()
-    return seen * (2 * findings.right.mean() + 1).sigmoid() * (-findings.moved.mean()).sigmoid()
+    return seen * (2 * findings.right.mean() + 2).sigmoid() * (-findings.moved.mean()).sigmoid()
 
 
 def _frame(window: tuple[slice, slice], size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:

@@ -22,6 +22,7 @@ _EDGE = LENGTH // 2 - 1  # a strip's first pixel inside the region
 _MARGIN = 3  # pixels that `_sharpness` needs before the first that it scores; it needs one fewer after the last
 # In units of `_sharpness`: the weight of what all places agree on, and the cost of a sideways step in the seam.
 _AGREEMENT, _STEP_COST = 4, 0.5
+_TRUST = 0.02  # in the mask as given, where there is no edge at all
 
 
 class Study(NamedTuple):
@@ -116,7 +117,7 @@ def _agreement(sharpness: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, i
     totals, counts = (np.bincount(bins.ravel(), weights, 2 * middle + 1) for weights in (sharpness.ravel(), None))
     means = totals / counts.clip(min=1)
     agreed = np.pad((means[1:-1] - np.median(means)).clip(min=0), 1).astype(np.float32)
-    agreed[middle] = 1.3 * agreed[middle] + 0.02  # the mask as given wins a near tie
+    agreed[middle] = 1.3 * agreed[middle] + _TRUST  # the mask as given wins a near tie
     return agreed[bins], int(agreed.argmax()) - middle
 
 

@@ -103,15 +103,15 @@ def magnified(rng: Generator, *images: np.ndarray) -> list[np.ndarray]:
 
 
 def choose_region(rng: Generator, image: np.ndarray, labels: np.ndarray, scenery: float) -> np.ndarray:
-    """A 0/255 region to paste: a labelled object or, with probability `scenery`, a sky, a wall or a small part."""
+    """A 0/255 region to paste: a labelled object or, with probability `scenery`, a sky, a wall or any patch."""
     if labels.any() and rng.random() >= scenery:
         region = (labels == rng.integers(1, int(labels.max()) + 1)).astype(np.uint8) * 255
         if _usable(region):
             return region
-    for _ in range(3):
+    for _ in range(3 if rng.random() < 0.5 else 0):
         if _usable(region := _segment(rng, image)):
             return region
-    return _blob(rng, labels.shape, rng.uniform(0.3, 0.7, 2), 0.25)
+    return _blob(rng, labels.shape, rng.uniform(0.3, 0.7, 2), rng.uniform(0.12, 0.3))
 
 
 def _usable(region: np.ndarray) -> bool:

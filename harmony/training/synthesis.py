@@ -19,9 +19,9 @@ class Mix(Settings):
 
     moody: float = Field(default=0.48, ge=0, le=1)  # the whole scene is relit first
     matched: float = Field(default=0.55, ge=0, le=1)  # a recoloured region takes after another object
-    untouched: float = Field(default=0.13, ge=0, le=1)  # the region is already right
+    untouched: float = Field(default=0.2, ge=0, le=1)  # the region is already right
     harmonized: float = Field(default=0.035, ge=0, le=1)  # it was wrong, and has been put right
-    scenery: float = Field(default=0.12, ge=0, le=1)  # the region is a sky, a wall or a small part
+    scenery: float = Field(default=0.24, ge=0, le=1)  # the region is a sky, a wall or any patch
     small: float = Field(default=0.25, ge=0, le=1)  # the photograph is chosen for its small objects
     inverted: float = Field(default=0.06, ge=0, le=1)  # the background is what must change
     moved: float = Field(default=0.34, ge=0, le=1)  # an object is cut out and put elsewhere, so its edge tells nothing
