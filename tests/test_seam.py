@@ -90,7 +90,8 @@ def test_a_part_of_an_untouched_photograph_stays_as_it_is(model, pasted):
     assert distance(model.harmonize(real, disc)[disc > 0], real[disc > 0]) < 3
 
 
-def test_a_moved_object_leaves_nothing_of_itself_behind(tmp_path):
+def test_a_moved_object_leaves_nothing_of_itself_behind(tmp_path, monkeypatch):
+    monkeypatch.setattr("harmony.training.synthesis.magnified", lambda rng, *images: images)  # no grain
     mask = cv2.circle(np.zeros((90, 120), np.uint8), (60, 45), 15, 255, -1)
     for name in "ab":
         saved(np.where(mask[..., None], (200, 0, 0), (0, 0, 200)).astype(np.uint8), tmp_path / f"images/{name}.png")
@@ -100,7 +101,7 @@ def test_a_moved_object_leaves_nothing_of_itself_behind(tmp_path):
     for seed in range(20):
         made = synthesize(np.random.default_rng(seed), photos, mix)
         assert made.moved
-        assert np.abs(made.real[resized(made.mask, 4) == 0] - np.array([0, 0, 200])).max() <= 6  # grain
+        assert (made.real[resized(made.mask, 4) == 0] == (0, 0, 200)).all()
         assert np.median(made.real[made.mask > 127], 0) == pytest.approx((200, 0, 0), abs=10)
 
 

@@ -23,9 +23,8 @@ from .synthesis import Mix
 
 _BUNDLED = Path(__file__).parent / "configs"
 Folder = Annotated[Path, BeforeValidator(lambda value: str(value) if isinstance(value, int | float | date) else value)]
-MaybeFolder = Annotated[
-    Folder | None, BeforeValidator(lambda value: None if value == "" else value)
-]  # TOML has no null
+# "" unsets it, as TOML has no null.
+MaybeFolder = Annotated[Folder | None, BeforeValidator(lambda value: None if value == "" else value)]
 Folders = Annotated[
     tuple[Folder, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 ]

@@ -108,9 +108,10 @@ def choose_region(rng: Generator, image: np.ndarray, labels: np.ndarray, scenery
         region = (labels == rng.integers(1, int(labels.max()) + 1)).astype(np.uint8) * 255
         if _usable(region):
             return region
-    for _ in range(3 if rng.random() < 0.5 else 0):
-        if _usable(region := _segment(rng, image)):
-            return region
+    if rng.random() < 0.5:  # the rest are patches that follow no edge
+        for _ in range(3):
+            if _usable(region := _segment(rng, image)):
+                return region
     return _blob(rng, labels.shape, rng.uniform(0.3, 0.7, 2), rng.uniform(0.12, 0.3))
 
 
