@@ -1,6 +1,7 @@
 """Enhancement: the light that a network finds for a small copy is applied to the original pixels."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +20,11 @@ from .views import to_array, to_tensor
 
 def enhance(image: files.Source, strength: float = 1.0, model: str | os.PathLike[str] = "enhance") -> Any:
     """Give an underexposed photograph a good exposure. `strength` scales the change."""
-    picture, strength = files.read(image), check_strength(strength)
+    return files.like(image, enhancer(files.read(image), model)(check_strength(strength)))
+
+
+def enhancer(picture: Picture, model: str | os.PathLike[str]) -> Callable[[float], Picture]:
+    """The slow half of `enhance`. What it gives renders the picture at any strength."""
     network = checkpoints.load_for("enhance", model)
     square = (network.config.size,) * 2
     # Averaged as floats: a very dark picture has too few levels to be rounded twice.
@@ -33,9 +38,13 @@ def enhance(image: files.Source, strength: float = 1.0, model: str | os.PathLike
     edit = fit_edit(before, after, visible)
     if picture.is_grey():
         edit = edit.colourless()
-    result = apply(picture, edit, masks.support(picture.alpha), strength)
-    gain = 1 + strength * (float(after.mean() / (before.mean() + 1e-3)) - 1)
-    return files.like(image, _calm(result, gain) if gain > 2 else result)
+    region, lift = masks.support(picture.alpha), float(after.mean() / (before.mean() + 1e-3)) - 1
+
+    def render(strength: float) -> Picture:
+        result, gain = apply(picture, edit, region, strength), 1 + strength * lift
+        return _calm(result, gain) if gain > 2 else result
+
+    return render
 
 
 def _calm(picture: Picture, gain: float) -> Picture:

@@ -88,9 +88,16 @@ export class Editor {
     return { tab, picture: this.picture?.id, second: this.second?.id, marks, placement, light, ...settings };
   }
 
-  /** Bring every preview in step with the document. */
+  /** Bring the previews, the toolbar and the stage in step with the document. */
   update() {
     if (!this.tools.includes(this.tool)) this.tool = this.tools[0];
+    this.request();
+    this.toolbar.refresh();
+    this.stage.draw();
+  }
+
+  /** Ask for the previews that the document needs. Each is drawn when it comes. */
+  request() {
     const { followers, missing, tab, document } = this;
     const { picture, second, marks, placement, model, invert, feather, shrink } = document;
     const placed = tab === "place" && !missing;
@@ -104,14 +111,16 @@ export class Editor {
     };
     if (!this.failure) this.say(missing && this.subject ? missing : "");
     this.track(Promise.all(Object.entries(wanted).map(([name, request]) => followers[name].want(request))));
-    this.toolbar.refresh();
-    this.stage.draw();
   }
 
   /** The user has changed something, so an old error no longer stands. */
-  changed() {
+  forgive() {
     this.failure = null;
     for (const follower of Object.values(this.followers)) follower.retry();
+  }
+
+  changed() {
+    this.forgive();
     this.update();
   }
 
@@ -149,8 +158,9 @@ export class Editor {
     if (sliders.length === ZERO.length) this.sliders = sliders;
     const before = this.settings.model;
     this.settings = Object.fromEntries(entries.filter(([name]) => !name.startsWith("light")));
-    if (before && before !== this.settings.model) this.resetLight(); // another model has other axes
-    else this.changed();
+    if (before && before !== this.settings.model) return this.resetLight(); // another model has other axes
+    this.forgive();
+    this.request(); // redrawing the same pixels would only hold up the new ones
   }
 
   setLight(offsets) {

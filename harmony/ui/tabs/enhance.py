@@ -1,7 +1,6 @@
 """Brightening an underexposed photograph."""
 
-import harmony
-
+from ...enhancement import enhancer
 from ...picture import Picture
 from ..catalogue import Catalogue
 from ..controls import layout
@@ -24,4 +23,5 @@ def render(work: Work) -> Picture:
     picture = work.picture(document.picture)
     if document.view == "before":
         return picture
-    return harmony.enhance(picture, document.strength, work.models.source("enhance", document.model))
+    model = work.models.source("enhance", document.model)
+    return work.kept("enhancer", 4, lambda: enhancer(picture, model))(document.strength)
