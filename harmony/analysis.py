@@ -93,14 +93,14 @@ class Analysis:
 def offsets(axes: tuple[str, ...], light: Light | None) -> np.ndarray:
     """A user's mapping as one number for each axis."""
     offset = np.zeros(len(axes), np.float32)
-    if not axes and light is not None and (not isinstance(light, Mapping) or light):
-        raise HarmonyError(NO_LIGHT)
+    if light is None:
+        return offset
     listed = f"the axes are {', '.join(axes)}"
-    if light is not None and not isinstance(light, Mapping):
-        raise HarmonyError(f"light must map axis names to numbers; {listed}.")
-    for axis, value in (light or {}).items():
+    if not isinstance(light, Mapping):
+        raise HarmonyError(f"light must map axis names to numbers; {listed}." if axes else NO_LIGHT)
+    for axis, value in light.items():
         if axis not in axes:
-            raise HarmonyError(f"There is no light axis {axis!r}; {listed}.")
+            raise HarmonyError(f"There is no light axis {axis!r}; {listed}." if axes else NO_LIGHT)
         try:
             offset[axes.index(axis)] = finite(axis, value, -20, 20)
         except HarmonyError as error:
