@@ -23,6 +23,7 @@ _MARGIN = 3  # pixels that `_sharpness` needs before the first that it scores; i
 # In units of `_sharpness`: the weight of what all places agree on, and the cost of a sideways step in the seam.
 _AGREEMENT, _STEP_COST = 4, 0.5
 _TRUST = 0.02  # in the mask as given, where there is no edge at all
+_CLEAR = 0.4  # a mask that wavers round the seam seldom agrees this well on one distance, and a fat or thin one does
 
 
 class Study(NamedTuple):
@@ -40,26 +41,20 @@ def study(picture: Picture, mask: np.ndarray, count: int, zoom: float = 1.0) -> 
     """
     size = within(picture.size, SIZE)
     picture, mask = picture.decimated(size).astype(np.uint8), _decimated(mask, size)
-    runs, inwards = _places(mask, count)
-    if not runs.size:
-        return Study(picture, mask, np.full((2, count, LENGTH, BREADTH), -1, np.float32))
     reach = min(round(_REACH * zoom * max(size)) + 1, _FARTHEST)
-    shifts = np.arange(-reach, reach + 1)  # along a line, from the mask's edge to where the seam may lie
-    lines = _lines(runs, inwards, np.arange(-reach - _EDGE, reach - _EDGE + LENGTH), size)
-    searched = lines[..., _EDGE - _MARGIN : _EDGE + len(shifts) + _MARGIN - 1]
-    sharpness = _sharpness(_at(picture.pixels, searched) * _visible(picture, searched))
-    agreed, inset = _agreement(sharpness.mean(1), np.rint(shifts * np.hypot(*inwards)[:, None]).astype(int))
-    starts = _follow(sharpness + _AGREEMENT * agreed[:, None])
-    firsts = np.ravel_multi_index((np.arange(count)[:, None], np.arange(BREADTH) + _FLANK, starts), lines.shape[1:])
-    crossings = lines.reshape(2, -1).take(firsts[:, None] + np.arange(LENGTH)[:, None], 1)
-    return Study(picture, _inset(mask, inset), crossings)
+    crossings, inset = _search(picture, mask, count, reach)
+    if (moved := _inset(mask, inset)) is not mask:  # from an edge that lies on the seam, more of the lines find it
+        crossings, _ = _search(picture, moved, count, reach)
+    return Study(picture, moved, crossings)
 
 
 def strips(picture: Picture, crossings: np.ndarray) -> np.ndarray:
     """A uint8 picture's sRGB pixels at some crossings. A strip that is outside it or partly transparent is black."""
     rows = crossings.reshape(2, -1, LENGTH * BREADTH)
     pixels = Picture(_at(picture.pixels, rows), profile=picture.profile).srgb8()
-    return (pixels * _visible(picture, rows).all(1, keepdims=True)).reshape(-1, LENGTH, BREADTH, 3)
+    if picture.alpha is not None:
+        pixels = pixels * _at(picture.alpha, rows).all(1, keepdims=True)
+    return pixels.reshape(-1, LENGTH, BREADTH, 3)
 
 
 def _decimated(mask: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -67,6 +62,22 @@ def _decimated(mask: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     if small.any() or small is mask:
         return small
     return (resize(mask.astype(np.float32), size) > 0) * np.uint8(255)  # a hairline, which fell between the rows
+
+
+def _search(picture: Picture, mask: np.ndarray, count: int, reach: int) -> tuple[np.ndarray, int]:
+    """The crossings within `reach` pixels of a mask's edge, and how far inside the mask most of the seam lies."""
+    runs, inwards = _places(mask, count)
+    if not runs.size:
+        return np.full((2, count, LENGTH, BREADTH), -1, np.float32), 0
+    shifts = np.arange(-reach, reach + 1)  # along a line, from the mask's edge to where the seam may lie
+    lines = _lines(runs, inwards, np.arange(-reach - _EDGE, reach - _EDGE + LENGTH), picture.size)
+    searched = lines[..., _EDGE - _MARGIN : _EDGE + len(shifts) + _MARGIN - 1]
+    pixels = _at(picture.pixels, searched)
+    sharpness = _sharpness(pixels if picture.alpha is None else pixels * (_at(picture.alpha, searched) > 0))
+    agreed, inset = _agreement(sharpness.mean(1), np.rint(shifts * np.hypot(*inwards)[:, None]).astype(int))
+    starts = _follow(sharpness + _AGREEMENT * agreed[:, None])
+    firsts = np.ravel_multi_index((np.arange(count)[:, None], np.arange(BREADTH) + _FLANK, starts), lines.shape[1:])
+    return lines.reshape(2, -1).take(firsts[:, None] + np.arange(LENGTH)[:, None], 1), inset
 
 
 def _places(mask: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -94,11 +105,6 @@ def _at(values: np.ndarray, points: np.ndarray) -> np.ndarray:
     return cv2.remap(values, x, y, cv2.INTER_NEAREST).reshape(*points.shape[1:], -1)
 
 
-def _visible(picture: Picture, points: np.ndarray) -> np.ndarray:
-    """Whether points can be seen, in a shape that multiplies their pixels."""
-    return np.ones((1,) * points.ndim, bool) if picture.alpha is None else _at(picture.alpha, points) > 0
-
-
 def _sharpness(lines: np.ndarray) -> np.ndarray:
     """How far the step onto each of (places, lines, N, 3) pixels stands out, but for the margins.
 
@@ -111,14 +117,14 @@ def _sharpness(lines: np.ndarray) -> np.ndarray:
 
 
 def _agreement(sharpness: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, int]:
-    """For (places, shifts) at depths inside the mask: how sharp all places are at each depth, and the best depth."""
+    """For (places, shifts) at depths inside the mask: how sharp all are at each depth, and the clear best or 0."""
     middle = depths.shape[1] // 2 + 1
     bins = depths.clip(-middle, middle) + middle  # the two outermost take what only diagonal lines reach
     totals, counts = (np.bincount(bins.ravel(), weights, 2 * middle + 1) for weights in (sharpness.ravel(), None))
     means = totals / counts.clip(min=1)
     agreed = np.pad((means[1:-1] - np.median(means)).clip(min=0), 1).astype(np.float32)
     agreed[middle] = 1.3 * agreed[middle] + _TRUST  # the mask as given wins a near tie
-    return agreed[bins], int(agreed.argmax()) - middle
+    return agreed[bins], int(agreed.argmax()) - middle if agreed.max() > _CLEAR else 0
 
 
 def _follow(scores: np.ndarray) -> np.ndarray:

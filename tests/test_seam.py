@@ -5,11 +5,14 @@ import numpy as np
 import pytest
 from helpers import distance, saved, scene
 
-from harmony import seam
+import harmony
+from harmony import checkpoints, seam
 from harmony.picture import Picture
+from harmony.training import config
 from harmony.training.cutouts import crisp
-from harmony.training.photos import Photos
-from harmony.training.synthesis import Mix, synthesize
+from harmony.training.harmonize_task import DefaultTask
+from harmony.training.photos import Photos, roughen
+from harmony.training.synthesis import Mix, Triplet, synthesize
 
 
 @pytest.fixture
@@ -47,9 +50,21 @@ def test_a_fat_or_thin_mask_is_moved_onto_the_edge(pasted, times, reach):
     assert on_the_seam(study, disc) > 0.75
 
 
+@pytest.mark.parametrize("reach", [-9, 9])
+def test_the_seam_of_a_lobed_shape_is_found_from_a_fat_or_thin_mask(reach):
+    real, angles = scene("tulips", 768), np.linspace(0, 2 * np.pi, 400)
+    points = 300 + (150 + 25 * np.sin(12 * angles)) * np.stack([np.cos(angles), np.sin(angles)])
+    shape = cv2.fillPoly(np.zeros(real.shape[:2], np.uint8), [points.T.astype(np.int32)], 255)
+    composite = Picture(np.where(shape[..., None], real * 0.8, real).astype(np.uint8))
+    assert on_the_seam(seam.study(composite, resized(shape, reach), 90), shape) > 0.87
+
+
 def test_the_seam_is_followed_where_a_mask_is_off_by_varying_amounts(pasted):
     _, disc, composite = enlarged(*pasted[:2], 3)
-    assert on_the_seam(seam.study(Picture(composite), np.roll(disc, (5, 7), (0, 1)), 90), disc) > 0.8
+    shifted = np.roll(disc, (5, 7), (0, 1))
+    study = seam.study(Picture(composite), shifted, 90)
+    assert on_the_seam(study, disc) > 0.8
+    assert study.mask is shifted
 
 
 def test_a_mask_that_fits_or_has_no_edge_is_left_alone(pasted):
@@ -103,6 +118,28 @@ def test_a_moved_object_leaves_nothing_of_itself_behind(tmp_path, monkeypatch):
         assert made.moved
         assert (made.real[resized(made.mask, 4) == 0] == (0, 0, 200)).all()
         assert np.median(made.real[made.mask > 127], 0) == pytest.approx((200, 0, 0), abs=10)
+
+
+@pytest.mark.parametrize("zoom", [1, 4])
+def test_a_roughened_mask_stays_within_reach_of_its_seam(pasted, zoom):
+    _, disc, composite = pasted
+    for seed in range(20):
+        rough = roughen(np.random.default_rng(seed), disc, zoom)
+        assert on_the_seam(seam.study(Picture(composite), rough, 90, zoom), disc) > 0.5
+
+
+def test_training_shows_the_network_what_inference_does(pasted, tmp_path):
+    real, disc, composite = pasted
+    rough, network, shown = resized(disc, 3), checkpoints.load("default"), []
+    network.register_forward_pre_hook(lambda _, inputs: shown.extend(inputs))
+    harmony.Model(network, "cpu").harmonize(composite, rough)
+    for name in "ab":
+        saved(real, tmp_path / f"{name}.png")
+    run = config.read("default", [f"data.photos={tmp_path}", f"model.strips={2 * network.config.strips}"])
+    sample = DefaultTask(run, held_out=True).encode(np.random.default_rng(0), Triplet(composite, rough, real, disc))
+    sample["strips"] = sample["strips"][::2]  # the others are the second view's
+    for name, views in zip(("image", "foreground", "background", "strips"), shown, strict=True):
+        np.testing.assert_allclose(views[0].numpy(), sample[name].numpy(), atol=1e-6, err_msg=name)
 
 
 def test_a_crisp_edge_has_less_spill_and_the_rest_is_untouched(pasted):

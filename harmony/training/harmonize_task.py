@@ -103,7 +103,7 @@ class DefaultTask(HarmonizeTask):
         if not self.held_out and rng.random() < 0.25:  # a picture that was shrunk after pasting has a softer seam
             size = within(size, round(max(size) * rng.uniform(0.5, 0.9)))
             triplet = triplet.each(lambda array: resize(array, size))
-        _, mask, crossings = seam.study(Picture(triplet.composite), triplet.mask, self.strips)
+        _, mask, crossings = seam.study(Picture(triplet.composite), triplet.mask, self.strips, triplet.zoom)
         triplet = triplet._replace(mask=mask)
         shown = self.held_out or rng.random() > 0.02  # transparency blanks them
         strips = {

@@ -141,10 +141,13 @@ def _segment(rng: Generator, image: np.ndarray) -> np.ndarray:
     return cv2.threshold(cv2.resize(region, (width, height)), 127, 255, cv2.THRESH_BINARY)[1]
 
 
-def roughen(rng: Generator, region: np.ndarray) -> np.ndarray:
-    """The region as someone might paint it: grown, shrunk, wavering, cut to a polygon or feathered."""
-    share = rng.uniform(0.003, 0.014) if rng.random() < 0.85 else rng.uniform(0.014, 0.04)  # some are far off the seam
-    kind, reach = rng.random(), max(1, round(max(region.shape) * share))
+def roughen(rng: Generator, region: np.ndarray, zoom: float = 1.0) -> np.ndarray:
+    """The region as someone might paint it: grown, shrunk, wavering, cut to a polygon or feathered.
+
+    It strays no farther than `seam.study` looks at the same `zoom`: a seam that is missed would teach a network to
+    recolour regions that have none.
+    """
+    kind, reach = rng.random(), max(1, round(max(region.shape) * zoom * rng.uniform(0.003, 0.014)))
     if kind < 0.33:
         level = cv2.resize(rng.integers(1, 254, (9, 9), np.uint8), region.shape[::-1])
         rough = cv2.compare(cv2.blur(region, (2 * reach + 3,) * 2), level, cv2.CMP_GT)

@@ -19,13 +19,13 @@ class Mix(Settings):
 
     moody: float = Field(default=0.48, ge=0, le=1)  # the whole scene is relit first
     matched: float = Field(default=0.55, ge=0, le=1)  # a recoloured region takes after another object
-    untouched: float = Field(default=0.2, ge=0, le=1)  # the region is already right
+    untouched: float = Field(default=0.16, ge=0, le=1)  # the region is already right
     harmonized: float = Field(default=0.035, ge=0, le=1)  # it was wrong, and has been put right
-    scenery: float = Field(default=0.24, ge=0, le=1)  # the region is a sky, a wall or any patch
+    scenery: float = Field(default=0.18, ge=0, le=1)  # the region is a sky, a wall or any patch
     small: float = Field(default=0.25, ge=0, le=1)  # the photograph is chosen for its small objects
     inverted: float = Field(default=0.06, ge=0, le=1)  # the background is what must change
-    moved: float = Field(default=0.34, ge=0, le=1)  # an object is cut out and put elsewhere, so its edge tells nothing
-    large: float = Field(default=0.2, ge=0, le=1)  # pixel by pixel, the photograph looks like a large one
+    moved: float = Field(default=0.33, ge=0, le=1)  # an object is cut out and put elsewhere, so its edge tells nothing
+    large: float = Field(default=0.28, ge=0, le=1)  # pixel by pixel, the photograph looks like a large one
     crisp: float = Field(default=0.1, ge=0, le=1)  # an object that stays in its place has a clean edge
     rough: float = Field(default=0.6, ge=0, le=1)  # the mask misses the true edge
 
@@ -38,10 +38,12 @@ class Triplet(NamedTuple):
     real: np.ndarray
     scored: np.ndarray  # the pixels that are in the mask and were truly pasted
     moved: bool = False  # whether the object is a cut-out rather than recoloured in its place
+    zoom: float = 1.0  # how many times wider a picture it stands for
 
     def each(self, change: Callable[[np.ndarray], np.ndarray]) -> "Triplet":
         """With all four arrays changed alike."""
-        return Triplet(change(self.composite), change(self.mask), change(self.real), change(self.scored), self.moved)
+        composite, mask, real, scored = map(change, self[:4])
+        return self._replace(composite=composite, mask=mask, real=real, scored=scored)
 
 
 def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
@@ -79,10 +81,11 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
     if rng.random() < 0.3:
         _, data = cv2.imencode(".jpg", composite, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(75, 98))])
         composite = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
-    mask = roughen(rng, region) if rng.random() < mix.rough else region
+    zoom = rng.uniform(1.5, 4) if large else 1.0
+    mask = roughen(rng, region, zoom) if rng.random() < mix.rough else region
     if not moved and rng.random() < mix.harmonized:  # which leaves a rim wherever the mask misses the pasted pixels
         composite = _paste(cv2.add(composite, real.astype(np.int16) - pasted, dtype=cv2.CV_8U), composite, mask)
-    return Triplet(composite, mask, real, np.minimum(mask, region), moved)
+    return Triplet(composite, mask, real, np.minimum(mask, region), moved, zoom)
 
 
 def synthesize_unseen(rng: Generator, photos: Photos) -> Triplet:
