@@ -39,7 +39,7 @@ def tiny(name, data, output, *more):
         "pretrained=false",
         "device=cpu",
     ]
-    settings += ["optimiser.warmup=0", "optimiser.average=0", "bfloat16=false", "half=false"]
+    settings += ["optimiser.warmup=0", "optimiser.average=0", "half=false"]
     settings += [f"data.{key}={data}" for key in ("photos", "pairs") if getattr(run.data, key)]
     settings += [f"data.triplets=['{data}']"] * bool(run.data.triplets) + ["init=default"] * bool(run.init)
     if run.model.architecture != "default":
