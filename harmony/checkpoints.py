@@ -19,16 +19,22 @@ from .models.paper import Job
 
 FORMAT = 1
 HUB_FILE = "model.safetensors"
+NAMES: dict[Job, tuple[str, ...]] = {
+    "harmonize": ("default", "dht-small", "intrinsic-small"),
+    "inpaint": ("inpaint",),
+    "enhance": ("enhance",),
+}
 _PICKLES = (".pth", ".pt")
 
 
 def bundled() -> dict[str, Path]:
     """The checkpoints that come with the package, by name."""
-    return {path.stem: path for path in sorted(resources.folder("checkpoints").glob("*.safetensors"))}
+    folder = resources.folder("checkpoints")
+    return {name: folder / f"{name}.safetensors" for names in NAMES.values() for name in names}
 
 
-def locate(name: str | os.PathLike[str]) -> Path:
-    """The file behind a bundled name, a path or a Hub repo id."""
+def locate(name: str | os.PathLike[str], job: Job | None = None) -> Path:
+    """The file behind a bundled name, a path or a Hub repo id. An error suggests only names that suit the `job`."""
     if isinstance(name, str) and name in bundled():
         return bundled()[name]
     path = Path(name).expanduser()
@@ -36,7 +42,8 @@ def locate(name: str | os.PathLike[str]) -> Path:
         return path
     is_file_name = path.suffix.lower() in (".safetensors", *_PICKLES) or os.path.isdir(path)
     if not isinstance(name, str) or is_file_name or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
-        raise HarmonyError(f"There is no model {name}: give one of {', '.join(bundled())}, a file or a Hub repo id.")
+        known = ", ".join(NAMES[job] if job else bundled())
+        raise HarmonyError(f"There is no model {name}: give {known}, a file or a Hub repo id.")
     return download(name, HUB_FILE)
 
 
@@ -70,7 +77,7 @@ def save(network: Network, path: Path, *, half: bool = False, notes: dict[str, A
 
 def load(name: str | os.PathLike[str], job: Job | None = None) -> Network:
     """The network in a checkpoint, on the CPU and in eval mode. Every weight must be there, and nothing else."""
-    path = locate(name)
+    path = locate(name, job)
     config, weights = authors.read(path) if path.suffix.lower() in _PICKLES else _read(path)
     if job not in (None, config.job):
         raise HarmonyError(f"The model {name} was trained to {config.job}, not to {job}.")
@@ -92,7 +99,7 @@ def load(name: str | os.PathLike[str], job: Job | None = None) -> Network:
 
 def load_for(job: Job, name: str | os.PathLike[str]) -> PaperNetwork:
     """An inpainting or enhancement network, ready to run. It is kept in memory for as long as its file is unchanged."""
-    path = locate(name).resolve()
+    path = locate(name, job).resolve()
     return _kept(job, path, path.stat().st_mtime_ns)
 
 

@@ -16,8 +16,8 @@ DEFAULT = checkpoints.bundled()["default"]
 
 
 def test_the_bundled_weights_are_small():
-    sizes = {name: path.stat().st_size for name, path in checkpoints.bundled().items()}
-    assert set(sizes) == {"default", "dht-small", "intrinsic-small", "inpaint", "enhance"}
+    sizes = {path.stem: path.stat().st_size for path in DEFAULT.parent.glob("*.safetensors")}
+    assert set(sizes) == set(checkpoints.bundled()) == {"default", "dht-small", "intrinsic-small", "inpaint", "enhance"}
     assert max(sizes.values()) < 10e6 and sum(sizes.values()) < 20e6
 
 
@@ -36,6 +36,13 @@ def test_a_repo_id_goes_to_the_hub_and_nothing_else_does(monkeypatch):
         with pytest.raises(HarmonyError, match=f"There is no model {name}"):
             harmony.load(name)
     assert asked == [("someone/harmony", "model.safetensors")]
+
+
+def test_a_mistyped_name_is_offered_the_models_of_its_job(image):
+    with pytest.raises(HarmonyError, match="give default, dht-small, intrinsic-small, a file"):
+        harmony.load("defualt")
+    with pytest.raises(HarmonyError, match="give enhance, a file"):
+        harmony.enhance(image, model="enhanse")
 
 
 @pytest.mark.parametrize(

@@ -11,16 +11,10 @@ from .. import checkpoints
 from ..errors import HarmonyError
 from ..models.paper import Job
 
-_BUNDLED: dict[Job, list[str]] = {
-    "harmonize": ["default", "dht-small", "intrinsic-small"],
-    "inpaint": ["inpaint"],
-    "enhance": ["enhance"],
-}
-
 
 class Catalogue:
     def __init__(self, extra: Sequence[str] = ()) -> None:
-        self._sources = {job: {name: name for name in names} for job, names in _BUNDLED.items()}
+        self._sources = {job: {name: name for name in names} for job, names in checkpoints.NAMES.items()}
         for source in extra:
             sources = self._sources[checkpoints.load(source).config.job]
             label = Path(source).name  # visitors need not see the server's folders
