@@ -43,7 +43,7 @@ class Block(nn.Module):
         self.qkv = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.out = nn.Linear(width, width)
         self.mlp = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+            nn.LayerNorm(width), nn.Linear(width, 3 * width), nn.ReLU(), nn.Linear(3 * width, width)
         )
 
     def forward(self, x: Tensor, wanted: int | None = None) -> Tensor:
@@ -72,6 +72,7 @@ class DefaultNetwork(nn.Module):
         self.position = nn.Parameter(torch.randn(1 + _REGIONS + (config.size // 16) ** 2, width) * 0.2)
         self.blocks = nn.ModuleList([*(Block(width, config.heads) for _ in range(config.layers)), nn.LayerNorm(width)])
         self.summary = nn.Sequential(nn.Linear(3 * width, 2 * width), nn.GELU())
+        self.review = nn.Sequential(nn.Linear(2 * width, 3 * width), nn.GELU(), nn.Linear(3 * width, 2 * width))
         self.head = nn.Linear(2 * width, 2 * len(AXES) + RESIDUAL + 3 * _SHAPES)
         self.field_head = nn.Linear(width, 3)
         for layer in (self.head, self.field_head):
@@ -108,6 +109,7 @@ class DefaultNetwork(nn.Module):
         x = self._transform(torch.cat(tokens, 1), seam)
         patches = x[:, 1 + _REGIONS :]
         summary = self.summary(torch.cat([x[:, 0], x[:, 1], (shares(cover) @ patches)[:, 0]], -1))
+        summary = summary + self.review(summary)
         with torch.autocast(image.device.type, enabled=False):
             trust, shift, rest, amounts = self.head(summary.float()).split(
                 [len(AXES), len(AXES), RESIDUAL, 3 * _SHAPES], -1

@@ -24,6 +24,7 @@ class SeamReader(nn.Module):
     """Turns (B, N, LENGTH, BREADTH, 3) strips in [0, 1] into (B, N, width) tokens.
 
     A painted mask misses the true edge, so a window slides along each strip, and the one that holds the edge counts.
+    What it finds is then weighed against the whole strip.
     """
 
     def __init__(self, width: int) -> None:
@@ -33,6 +34,9 @@ class SeamReader(nn.Module):
         self.hidden = nn.Linear(_WIDTH, _WIDTH)
         self.choice = nn.Linear(_WIDTH, 1)
         self.token = nn.Sequential(nn.Linear(_WIDTH + 12, width), nn.ReLU(), nn.Linear(width, width))
+        self.whole = nn.Sequential(
+            nn.Linear(width + LENGTH * BREADTH * 6, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+        )
         self.strip_head = nn.Linear(width, 3 * LENGTH + 1)
         self.verdict_head = nn.Linear(2 * width, 2)
 
@@ -44,7 +48,8 @@ class SeamReader(nn.Module):
         windows = self.hidden((windows + self.position.to(windows.dtype)).relu()).relu()
         chosen = (self.choice(windows).softmax(2) * windows).sum(2)
         quarters = strips.unflatten(2, (4, -1)).mean((3, 4)).flatten(2)
-        return self.token(torch.cat([chosen, (quarters - 0.45) * 4], -1))
+        tokens = self.token(torch.cat([chosen, (quarters - 0.45) * 4], -1))
+        return tokens + self.whole(torch.cat([tokens, rows.flatten(2).to(tokens.dtype)], -1))
 
     def findings(self, tokens: Tensor, summary: Tensor) -> Findings:
         """From the strips' own tokens, and the (B, 2 * width) summary of the whole picture."""
