@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save as serialise
 from torch import Tensor
 
-from . import authors, devices, files, resources
+from . import authors, files, resources
 from .errors import HarmonyError
 from .models import Config, Network, PaperNetwork, build
 from .models.paper import Job
@@ -98,7 +100,7 @@ def load(name: str | os.PathLike[str], job: Job | None = None) -> Network:
 
 
 def load_for(job: Job, name: str | os.PathLike[str]) -> PaperNetwork:
-    """An inpainting or enhancement network, ready to run. It is kept in memory for as long as its file is unchanged."""
+    """An inpainting or enhancement network, on the CPU. It is kept in memory for as long as its file is unchanged."""
     path = locate(name, job).resolve()
     return _kept(job, path, path.stat().st_mtime_ns)
 
@@ -107,10 +109,25 @@ def load_for(job: Job, name: str | os.PathLike[str]) -> PaperNetwork:
 def _kept(job: Job, path: Path, modified: int) -> PaperNetwork:
     network = load(path, job)
     assert isinstance(network, PaperNetwork)
-    return network.requires_grad_(False).to(devices.choose())
+    return network.requires_grad_(False)
+
+
+def notes(path: Path) -> dict[str, Any]:
+    """What a checkpoint records of the run that made it. The authors' files record nothing."""
+    if path.suffix.lower() in _PICKLES:
+        return {}
+    with _opened(path) as (_, metadata):
+        return json.loads(metadata.get("notes", "{}"))
 
 
 def _read(path: Path) -> tuple[Config, dict[str, Tensor]]:
+    with _opened(path) as (file, metadata):
+        weights = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (not a dict)
+        return TypeAdapter(Config).validate_json(metadata["config"]), weights
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, dict[str, str]]]:
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
@@ -119,9 +136,8 @@ def _read(path: Path) -> tuple[Config, dict[str, Tensor]]:
             if metadata["format_version"] != str(FORMAT):
                 version = metadata["format_version"]
                 raise HarmonyError(f"{path} has format {version}, but this release reads {FORMAT}: upgrade Harmony.")
-            weights = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (not a dict)
-        return TypeAdapter(Config).validate_json(metadata["config"]), weights
-    except (SafetensorError, OSError) as error:
+            yield file, metadata
+    except (SafetensorError, OSError, json.JSONDecodeError) as error:
         raise HarmonyError(f"{path} is damaged, or is not a safetensors checkpoint.") from error
     except ValidationError as error:
         raise HarmonyError(f"{path} has a config that this release does not understand.") from error

@@ -172,10 +172,9 @@ def train(
     ] = None,
 ) -> None:
     """Train a model, or resume its run."""
-    from .training import config as configs
-    from .training import loop
+    from .training import loop, resuming
 
-    print(f"The best weights are in {loop.train(configs.read(config, settings or []))}.")
+    print(f"The best weights are in {loop.train(resuming.run_for(config, settings or []))}.")
 
 
 @commands.command()

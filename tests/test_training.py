@@ -91,7 +91,7 @@ def test_a_killed_run_resumes_to_the_same_weights(name, data, tmp_path, monkeypa
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
         patch.setattr(loop, "_step", lambda *arguments: (next(steps), step(*arguments))[1])
         loop.train(killed)
-    assert records.read_state(killed)["step"] == 4
+    assert records.read_state(killed.output)["step"] == 4
     loop.train(killed)
     assert same_weights(tmp_path / "a", tmp_path / "b")
     assert [row["step"] for row in log(tmp_path / "b")] == [2, 4, 6]

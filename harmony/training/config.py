@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import (
     BeforeValidator,
@@ -13,6 +13,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    TypeAdapter,
     ValidationError,
 )
 
@@ -26,7 +27,8 @@ Folder = Annotated[Path, BeforeValidator(lambda value: str(value) if isinstance(
 # "" unsets it, as TOML has no null.
 MaybeFolder = Annotated[Folder | None, BeforeValidator(lambda value: None if value == "" else value)]
 Folders = Annotated[
-    tuple[Folder, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+    tuple[Folder, ...],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value] * (value != "")),
 ]
 
 
@@ -41,6 +43,11 @@ class Data(Settings):
     validation_samples: PositiveInt = 512
     workers: NonNegativeInt = 0
     mix: Mix = Mix()
+
+    def folders(self) -> dict[str, list[Path]]:
+        """The folders that are set, by key."""
+        given = {"data.photos": (self.photos,), "data.triplets": self.triplets, "data.pairs": (self.pairs,)}
+        return {key: paths for key, values in given.items() if (paths := [path for path in values if path])}
 
 
 class Optimiser(Settings):
@@ -76,6 +83,28 @@ class Run(Settings):
     threads: PositiveInt | None = None
     bfloat16: bool = False
     half: bool = False  # store the weights in 16 bits
+    based_on: str | None = None  # the bundled config that it began from
+
+
+class Request(NamedTuple):
+    """A command's settings, by who chose them."""
+
+    name: str
+    based_on: str | None  # the bundled config that it names, or that the user's file extends
+    inherited: dict[str, Any]  # from that config
+    asked: dict[str, Any]  # in the user's own files and overrides
+
+    def output(self) -> Path:
+        try:
+            return TypeAdapter(Folder).validate_python(self._settings()["output"])
+        except ValidationError as error:
+            raise HarmonyError(f"In the config {self.name}, output must be a folder's path.") from error
+
+    def run(self, source: str | None = None) -> Run:
+        return validated(self._settings() | {"based_on": self.based_on}, source or f"config {self.name}")
+
+    def _settings(self) -> dict[str, Any]:
+        return {"output": f"runs/{Path(self.name).stem}"} | merge(self.inherited, self.asked)
 
 
 def bundled() -> dict[str, Path]:
@@ -85,7 +114,16 @@ def bundled() -> dict[str, Path]:
 
 def read(name: str | Path, overrides: Sequence[str] = ()) -> Run:
     """A bundled config or a file, with KEY=VALUE overrides such as `data.photos=my/folder`."""
-    settings = _merged(_locate(str(name), Path()), ())
+    return request(name, overrides).run()
+
+
+def request(name: str | Path, overrides: Sequence[str] = ()) -> Request:
+    based_on, inherited, asked = None, dict[str, Any](), dict[str, Any]()
+    for path, settings in _chain(_locate(str(name), Path()), ()):
+        if path.resolve().is_relative_to(_BUNDLED.resolve()):
+            based_on, inherited = path.stem, merge(inherited, settings)
+        else:
+            asked = merge(asked, settings)
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals:
@@ -96,8 +134,11 @@ def read(name: str | Path, overrides: Sequence[str] = ()) -> Run:
             value = text  # a bare word or a path
         for part in reversed(key.strip().split(".")):
             value = {part: value}
-        settings = _merge(settings, value)
-    settings.setdefault("output", f"runs/{Path(name).stem}")
+        asked = merge(asked, value)
+    return Request(str(name), based_on, inherited, asked)
+
+
+def validated(settings: dict[str, Any], source: str) -> Run:
     try:
         run = Run.model_validate(settings)
     except ValidationError as error:
@@ -105,9 +146,9 @@ def read(name: str | Path, overrides: Sequence[str] = ()) -> Run:
         path = [str(part) for part in problem["loc"]]
         key = ".".join(path[:1] + path[2:] if path[:1] == ["model"] else path)  # without the architecture's tag
         cause = "is not a known key" if problem["type"] == "extra_forbidden" else f"is wrong: {problem['msg'].lower()}"
-        raise HarmonyError(f"In the config {name}, {key} {cause}.") from error
+        raise HarmonyError(f"In the {source}, {key} {cause}.") from error
     if run.steps is None and run.epochs is None:
-        raise HarmonyError(f"The config {name} must give steps or epochs.")
+        raise HarmonyError(f"The {source} must give steps or epochs.")
     return run
 
 
@@ -119,8 +160,8 @@ def _locate(name: str, beside: Path) -> Path:
     raise HarmonyError(f"There is no config {name}: give a TOML file or one of {', '.join(bundled())}.")
 
 
-def _merged(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
-    """A file's settings, over those of the config that its `extends` key names."""
+def _chain(path: Path, children: tuple[Path, ...]) -> list[tuple[Path, dict[str, Any]]]:
+    """A file with its settings, after the configs that it extends."""
     if path.resolve() in children:
         raise HarmonyError(f"The config {path} extends itself.")
     try:
@@ -128,15 +169,14 @@ def _merged(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise HarmonyError(f"Cannot read the config {path} as UTF-8 TOML: {error}.") from error
     if "extends" not in settings:
-        return settings
+        return [(path, settings)]
     parent = _locate(str(settings.pop("extends")), path.parent)
-    return _merge(_merged(parent, (*children, path.resolve())), settings)
+    return [*_chain(parent, (*children, path.resolve())), (path, settings)]
 
 
-def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    nested = {
-        k: _merge(base[k], v) for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
-    }
-    if "epochs" in changes:  # an inherited `steps` would win over it
+def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Settings under changes to them, table by table."""
+    nested = {k: merge(base[k], v) for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)}
+    if changes.get("epochs"):  # an inherited `steps` would win over it
         base = {key: value for key, value in base.items() if key != "steps"}
     return base | changes | nested

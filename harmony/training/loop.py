@@ -1,29 +1,31 @@
 """The one training loop, for every network and task, on one device or under torchrun."""
 
-import copy
 import math
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, cast
 
 import cv2
 import torch
 from torch import Tensor, distributed, nn
-from torch.utils.data import DataLoader
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import tqdm
 
 from .. import checkpoints, devices
 from ..errors import HarmonyError
 from ..models import Network, build
-from . import optimiser, records
+from . import inventory, lineage, optimiser, records, resuming
+from .batches import batches
 from .config import Run
 from .losses import masked_error
 from .task import Batch, Outcome, Task
 from .tasks import task_for
 
 _SAVE_SECONDS = 120
+_DIVERGED = "The loss is no longer finite: lower optimiser.rate and resume."
 
 
 class _Objective(nn.Module):
@@ -46,60 +48,102 @@ def train(run: Run) -> Path:
     if run.threads:
         torch.set_num_threads(run.threads)
         cv2.setNumThreads(run.threads)
-    with _process_group(devices.choose(run.device)) as (device, rank, world):
+    with _process_group(devices.for_training(run.device)) as (device, rank, world):
         if run.batch % world:
             raise HarmonyError(f"A batch of {run.batch} cannot be shared among {world} processes.")
         _train(run, device, rank, world)
-    return run.output / "best.safetensors"
+    return run.output / records.BEST
 
 
 def _train(run: Run, device: torch.device, rank: int, world: int) -> None:
-    task, validation = task_for(run, held_out=False), task_for(run, held_out=True)
+    state = records.read_state(run.output)
+    if state:
+        resuming.check(run, state)
+    task, validation = sides = task_for(run, held_out=False), task_for(run, held_out=True)
     steps = run.steps or math.ceil(task.epoch / run.batch) * (run.epochs or 1)
-    state = records.read_state(run)
+    data = inventory.fingerprints(sides)
+    if not state:
+        inventory.check(sides)
+    elif _finished(run, state, steps, data):
+        return _say(rank, f"The run in {run.output} has already taken its {steps} steps.")
+    else:
+        _say(rank, f"Resuming the run in {run.output} from step {state['step']}.")
     torch.manual_seed(run.seed)
     network = (build(run.model) if state else _starting_network(run)).to(device).train()
+    origin = (state.get("lineage") or lineage.unrecorded(run)) if state else lineage.starting(run)
+    _say(rank, f"The terms of these weights: {origin['terms']}.")
     task.prepare(network)
     for name, weight in network.named_parameters():
         if not name.startswith(run.only):
             weight.requires_grad_(False)
     if not any(weight.requires_grad for weight in network.parameters()):
         raise HarmonyError(f"No trainable weight's name starts with {run.only!r}, the value of only.")
-    average = copy.deepcopy(network).eval()
+    step, log, seconds = (state["step"], state["log"], state["seconds"]) if state else (0, [], 0.0)
+    averaged = _moving_average(network, run.optimiser.average, step)
+    average = cast(Network, averaged.module)
     optimisers = optimiser.build(network, run.optimiser)
     parts = [network, average, *optimisers]
-    step, log, seconds = 0, [], 0.0
+    least = math.inf
     if state:
-        step, log, seconds = state["step"], state["log"], state["seconds"]
         for part, saved in zip(parts, state["parts"], strict=True):
             _restore(part, saved)
+        least = _stored_best(validation, device) if rank == 0 else least
+    elif rank == 0:
+        records.write_settings(run)  # an output that cannot be written is found before the work
     objective: nn.Module = _Objective(network, task)
     if world > 1:
         objective = nn.parallel.DistributedDataParallel(objective, find_unused_parameters=True)
     indices = range(step * run.batch + rank, steps * run.batch, world)
-    loader = DataLoader(task, run.batch // world, sampler=indices, num_workers=run.data.workers)
+    loader = batches(task, indices, run.batch // world, device)
     losses: list[float] = []
     clock = time.monotonic()
     progress = tqdm(loader, "training", steps, initial=step, unit="step", disable=rank > 0, mininterval=1)
     for batch in progress:
         share = optimiser.rate_share(run.optimiser, step, steps, None if run.steps else run.epochs)
-        losses.append(_step(run, objective, optimisers, _moved(batch, device), share))
+        losses.append(_step(run, objective, optimisers, batch, share))
         step += 1
-        _update_average(average, network, min(run.optimiser.average, step / (step + 9)))
+        averaged.update_parameters(network)
         due = step % run.validate_every == 0 or step == steps
         if rank == 0 and (due or time.monotonic() - clock > _SAVE_SECONDS):
             seconds, clock = seconds + time.monotonic() - clock, time.monotonic()
             if due:
                 error, untouched, shown = _validate(average, validation, device)
+                if not math.isfinite(error):
+                    raise HarmonyError(_DIVERGED)
                 loss, losses = sum(losses) / len(losses), []
                 log.append({"step": step, "seconds": seconds, "loss": loss, "error": error, "untouched": untouched})
                 progress.set_postfix_str(f"loss {loss:.4g}, validation MSE {error:.0f} (untouched {untouched:.0f})")
             state = {"step": step, "log": log, "seconds": seconds, "parts": [part.state_dict() for part in parts]}
+            state |= {"lineage": origin, "data": list(data)}
             if due and len(log) == 1:  # weights with no state beside them would look like someone else's run
                 records.write_state(run, state)
             if due:
-                records.write_results(run, average, log, shown)
+                records.write_results(run, average, origin, log, shown, best=error <= least)
+                least = min(least, error)
             records.write_state(run, state)
+
+
+def _finished(run: Run, state: dict[str, Any], steps: int, data: dict[str, Path]) -> bool:
+    """Whether a stored run has no step left. Its old weights are never passed off as the result of another request."""
+    known = set(state.get("data", data))
+    if new := [path for fingerprint, path in data.items() if fingerprint not in known]:
+        raise HarmonyError(
+            f"The run in {run.output} began with other data, as {new[0]} is new or has changed: choose another output."
+        )
+    if state["step"] < steps:
+        return False
+    changed = [*resuming.changes(run, state), *["data"] * (known != data.keys()), *["steps"] * (state["step"] > steps)]
+    if changed or not (run.output / records.BEST).exists():
+        cause = f"changing {changed[0]} would do nothing" if changed else "its best weights are gone"
+        raise HarmonyError(
+            f"The run in {run.output} is at step {state['step']}, and {cause}: raise steps or choose another output."
+        )
+    return True
+
+
+def _say(rank: int, message: str) -> None:
+    if rank == 0:
+        tqdm.write(message)
 
 
 def _step(run: Run, objective: nn.Module, optimisers: list[torch.optim.Optimizer], batch: Batch, share: float) -> float:
@@ -107,10 +151,10 @@ def _step(run: Run, objective: nn.Module, optimisers: list[torch.optim.Optimizer
     with precision:
         loss = objective(batch)
     if not loss.isfinite():
-        raise HarmonyError("The loss is no longer finite: lower optimiser.rate and resume.")
+        raise HarmonyError(_DIVERGED)
     loss.backward()
     if run.optimiser.clip:
-        nn.utils.clip_grad_norm_(objective.parameters(), run.optimiser.clip, foreach=True)
+        nn.utils.clip_grad_norm_(objective.parameters(), run.optimiser.clip)
     for each in optimisers:
         for group in each.param_groups:
             group["lr"] = group["peak"] * share
@@ -135,29 +179,35 @@ def _starting_network(run: Run) -> Network:
     return network
 
 
-@torch.no_grad()
-def _update_average(average: Network, network: Network, decay: float) -> None:
-    for kept, current in zip(average.state_dict().values(), network.state_dict().values(), strict=True):
-        kept.lerp_(current, 1 - decay) if kept.is_floating_point() else kept.copy_(current)
+def _moving_average(network: Network, decay: float, taken: int) -> AveragedModel:
+    """An average that forgets faster in a run's first steps. Its `n_averaged` is the number of the coming step."""
+
+    def update(kept: Any, current: Any, step: Tensor | int) -> None:
+        get_ema_multi_avg_fn(min(decay, int(step) / (int(step) + 9)))(kept, current, step)
+
+    averaged = AveragedModel(network, multi_avg_fn=update).eval()
+    averaged.n_averaged.fill_(taken + 1)
+    return averaged
+
+
+def _stored_best(validation: Task, device: torch.device) -> float:
+    """The best weights are scored again: the log's errors may be from other samples, or of weights that are gone."""
+    path = validation.run.output / records.BEST
+    return _validate(checkpoints.load(path).to(device), validation, device)[0] if path.exists() else math.inf
 
 
 @torch.no_grad()
 def _validate(network: Network, task: Task, device: torch.device) -> tuple[float, float, Outcome]:
     """The mean squared error, in levels, of the results and of the inputs, and the first batch to look at."""
     errors, shown = [], None
-    data = task.run.data
-    for batch in DataLoader(task, task.run.batch, sampler=range(data.validation_samples), num_workers=data.workers):
-        outcome = task.outcome(network, _moved(batch, device))
+    for batch in batches(task, range(task.run.data.validation_samples), task.run.batch, device):
+        outcome = task.outcome(network, batch)
         shown = shown or outcome
         pictures = (outcome.result.clamp(0, 1), outcome.before)
         errors.append(torch.stack([masked_error(picture, outcome.truth, outcome.scored) for picture in pictures], 1))
     assert shown is not None
     error, untouched = (torch.cat(errors).mean(0) * 255**2).tolist()
     return error, untouched, shown
-
-
-def _moved(batch: Batch, device: torch.device) -> Batch:
-    return {name: tensor.to(device) for name, tensor in batch.items()}
 
 
 @contextmanager

@@ -21,10 +21,14 @@ class Photos:
     """`root/images/*` with `root/masks/*` of the same stems. A photograph with no mask gets regions of its own."""
 
     def __init__(self, root: Path, *, held_out: bool, share: float) -> None:
-        images = files.pictures_in(root / "images" if (root / "images").is_dir() else root)
+        folder, self.mask_folder = _inside(root, "images"), _inside(root, "masks")
+        folder = folder if folder.is_dir() else root
+        images = files.pictures_in(folder)
+        if not images:
+            raise HarmonyError(f"{folder} holds no pictures: data.photos takes a folder of them, or one with images/.")
         kept = held_out_names((path.stem for path in images), share)
         self.images = [path for path in images if (path.stem in kept) == held_out]
-        self.masks = {p.stem: p for p in files.pictures_in(root / "masks")} if (root / "masks").is_dir() else {}
+        self.masks = {p.stem: p for p in files.pictures_in(self.mask_folder)} if self.mask_folder.is_dir() else {}
 
     def __len__(self) -> int:
         return len(self.images)
@@ -44,6 +48,11 @@ class Photos:
         window = crop(rng, image.shape, 0.85 if small else 0.65)
         image, labels = flipped(rng, [image[window], labels[window]])
         return image, labels
+
+
+def _inside(root: Path, name: str) -> Path:
+    """A subfolder, whatever its capitals: a dataset from Windows or macOS then means the same on Linux."""
+    return max((path for path in root.glob("*") if path.name.lower() == name), default=root / name)
 
 
 @lru_cache(_CACHED)

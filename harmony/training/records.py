@@ -2,29 +2,32 @@
 
 import csv
 import io
+import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from pydantic import TypeAdapter
 
 from .. import checkpoints, files, sheets
 from ..errors import HarmonyError
-from ..models import Config, Network
+from ..models import Network
 from ..picture import convert
 from ..views import to_array
 from .config import Run
+from .lineage import Lineage
 from .task import Outcome
 
 FORMAT = 1
+BEST, LAST = "best.safetensors", "last.safetensors"
 
 
-def read_state(run: Run) -> dict[str, Any] | None:
-    """The state that an earlier start of this run left, if any."""
-    path = run.output / "state.pt"
+def read_state(folder: Path) -> dict[str, Any] | None:
+    """The state that an earlier start of a run left, if any."""
+    path = folder / "state.pt"
     if not path.exists():
-        if (run.output / "best.safetensors").exists():
-            raise HarmonyError(f"{run.output} holds weights but no state.pt to resume from: choose another output.")
+        if any((folder / name).exists() for name in (BEST, LAST)):
+            raise HarmonyError(f"{folder} holds weights but no state.pt to resume from: choose another output.")
         return None
     try:
         state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
@@ -33,26 +36,42 @@ def read_state(run: Run) -> dict[str, Any] | None:
         raise HarmonyError(f"{path} is damaged, or is not a training state.") from error
     if version != FORMAT:
         raise HarmonyError(f"{path} has format {version}, but this release reads {FORMAT}: upgrade Harmony.")
-    stage, model, kind = state["identity"]
-    if (stage, TypeAdapter(Config).validate_json(model), kind) != (run.stage, run.model, run.optimiser.kind):
-        raise HarmonyError(f"{run.output} holds a run of another stage, model or optimiser: choose another output.")
     return state
+
+
+def identity(state: dict[str, Any]) -> dict[str, Any]:
+    """The settings that a state's weights are of."""
+    stage, model, kind = state["identity"]
+    return {"stage": stage, "model": json.loads(model), "optimiser": {"kind": kind}}
+
+
+def read_settings(folder: Path) -> dict[str, Any] | None:
+    """The settings that a run was last given, if they are there."""
+    path = folder / "config.json"
+    try:
+        return dict(json.loads(path.read_bytes())) if path.exists() else None
+    except (OSError, ValueError, TypeError) as error:
+        raise HarmonyError(f"{path} is damaged, or is not a run's settings.") from error
+
+
+def write_settings(run: Run) -> None:
+    _write(run, "config.json", run.model_dump_json(indent=2).encode())
 
 
 def write_state(run: Run, state: dict[str, Any]) -> None:
     data, identity = io.BytesIO(), [run.stage, run.model.model_dump_json(), run.optimiser.kind]
     torch.save(state | {"format_version": FORMAT, "identity": identity}, data)
+    write_settings(run)  # first, so that no state lies beside the settings of an earlier attempt
     _write(run, "state.pt", data.getvalue())
-    _write(run, "config.json", run.model_dump_json(indent=2).encode())
 
 
-def write_results(run: Run, network: Network, log: list[dict[str, float]], shown: Outcome) -> None:
+def write_results(
+    run: Run, network: Network, lineage: Lineage, log: list[dict[str, float]], shown: Outcome, *, best: bool
+) -> None:
     """The latest weights, and the best if these are; the log, its curves and a contact sheet."""
-    best = log[-1]["error"] <= min(row["error"] for row in log)
-    for name in ("last", "best") if best else ("last",):
-        checkpoints.save(
-            network, run.output / f"{name}.safetensors", half=run.half, notes={"stage": run.stage} | log[-1]
-        )
+    notes = {"stage": run.stage, "lineage": lineage, **log[-1]}
+    for name in (LAST, BEST) if best else (LAST,):
+        checkpoints.save(network, run.output / name, half=run.half, notes=notes)
     table = io.StringIO()
     writer = csv.DictWriter(table, list(log[0]))
     writer.writeheader()

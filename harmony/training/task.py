@@ -32,6 +32,8 @@ class Task(ABC, Dataset[Batch]):
     A sample depends on its index and the seed alone, so a run is the same after a resume and on any number of devices.
     """
 
+    sources = "data.photos"  # the keys of the data that it learns from
+
     def __init__(self, run: Run, *, held_out: bool) -> None:
         self.run, self.held_out, self.size = run, held_out, run.model.size
         self.photos = Photos(run.data.photos, held_out=held_out, share=run.data.held_out) if run.data.photos else None
@@ -44,6 +46,7 @@ class Task(ABC, Dataset[Batch]):
         return [case for case, name in zip(cases, names, strict=True) if (name in kept) == self.held_out]
 
     def check(self, losses: Collection[str], sources: str = "data.photos") -> None:
+        self.sources = sources
         if unknown := sorted(set(self.run.loss) - set(losses)):
             raise HarmonyError(f"loss.{unknown[0]} is not a known key for this model: use {', '.join(losses)}.")
         if not any(self.run.loss.values()):
@@ -61,7 +64,11 @@ class Task(ABC, Dataset[Batch]):
         if self.paired and (self.photos is None or rng.random() < self.run.data.paired_share):
             epoch, place = divmod(index, len(self.paired))
             order = np.random.default_rng([self.run.seed, epoch]).permutation(len(self.paired))
-            return self.from_pair(rng, self.paired[order[place]])
+            case = self.paired[order[place]]
+            try:
+                return self.from_pair(rng, case)
+            except HarmonyError as error:
+                raise HarmonyError(f"Cannot learn from {case.image}. {error}") from error
         assert self.photos is not None
         return self.from_photos(rng, self.photos)
 
