@@ -1,15 +1,17 @@
 """The papers' networks behind the public interface."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import product
+from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from . import files, progress, resources
+from . import devices, files, progress, resources
 from .datasets import squeeze, squeeze_mask
 from .engine import Look
 from .fitting import fit_edit
@@ -31,9 +33,23 @@ _LIGHTS = (
 )
 
 
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+def _in_turn(method: Callable[Concatenate["PaperEngine", _P], _R]) -> Callable[Concatenate["PaperEngine", _P], _R]:
+    @wraps(method)
+    def waiting(engine: "PaperEngine", /, *arguments: _P.args, **options: _P.kwargs) -> _R:
+        with devices.turn_on(engine.device):
+            return method(engine, *arguments, **options)
+
+    return waiting
+
+
 class PaperEngine:
     def __init__(self, network: PaperNetwork, device: torch.device) -> None:
-        self.network, self.device = network.requires_grad_(False).to(device), device
+        with devices.turn_on(device):
+            self.network, self.device = network.requires_grad_(False).to(device), device
         self.size = network.config.size
         self.axes = tuple(f"z{n + 1}" for n in range(CODE * network.has_light))
         self.decomposes = hasattr(network, "illumination_decoder")
@@ -42,11 +58,13 @@ class PaperEngine:
         for block in blocks:
             block.register_forward_hook(self._tick)
 
+    @_in_turn
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
         image, region = self._inputs(picture, mask)
         state = self._encode(image, region)
         return self._look(state, self.network.decode(state), image, region)
 
+    @_in_turn
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Look:
         """The edit runs from the network's picture under the own light, so that its flaws of reconstruction cancel."""
         image, region = self._inputs(picture, None)
@@ -59,10 +77,12 @@ class PaperEngine:
             output = self.network.decode(state)
         return self._look(state, output, own.image, region)
 
+    @_in_turn
     def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:
         centre, basis = self._scale
         return (basis @ (self._read(picture, mask).flatten() - centre) / basis.square().sum(1)).cpu().numpy()
 
+    @_in_turn
     def native(self, picture: Picture, mask: np.ndarray) -> Picture:
         image, region = self._inputs(picture, mask)
         result = self.network.decode(self._encode(image, region)).image
@@ -79,13 +99,16 @@ class PaperEngine:
         def edit(offset: np.ndarray) -> Edit:
             if not offset.any():
                 return plain
-            light = state["light"] + (torch.from_numpy(offset).to(self.device) @ self._scale[1]).view_as(state["light"])
-            self._thread.done = self._blocks // 2
-            return fitted(self.network.decode(state | {"light": light}).image)
+            with devices.turn_on(self.device):
+                step = torch.from_numpy(offset).to(self.device) @ self._scale[1]
+                light = state["light"] + step.view_as(state["light"])
+                self._thread.done = self._blocks // 2
+                return fitted(self.network.decode(state | {"light": light}).image)
 
         def neutral() -> tuple[Edit, Edit]:
             assert output.illumination is not None
-            unlit = 1 / to_array(output.illumination[0]).clip(0.02)
+            with devices.turn_on(self.device):
+                unlit = 1 / to_array(output.illumination[0]).clip(0.02)
             return replace(plain, gain=plain.gain * unlit), Edit(gain=unlit)
 
         return Look(edit, neutral)

@@ -35,7 +35,7 @@ def test_a_wheel_holds_all_that_it_needs(model, image, mask, pair, tmp_path):
         "import harmony.training.config as c, harmony.checkpoints as w; print(w.locate('default'), c.bundled()['dht'])"
     )
     assert run("-c", script).count(str(site)) == 2
-    run(site / "bin/harmony", "harmonize", pair[0], "--mask", pair[1], "-o", "out.png")
+    run(shutil.which("harmony", path=site / "bin"), "harmonize", pair[0], "--mask", pair[1], "-o", "out.png")
     assert np.array_equal(pixels(tmp_path / "out.png"), model.harmonize(image, mask))
     with serve("-m", "harmony", "app", cwd=tmp_path, **environment) as (url, _):
         for path in ("/", "/harmony/static/editor.js", "/harmony/examples/scenes/lake.jpg"):

@@ -25,27 +25,36 @@ def launch(extra_models: Sequence[str] = (), port: int | None = None) -> None:
     models = Catalogue(extra_models)
     models.model(None)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the folder below is deleted
-    with tempfile.TemporaryDirectory(prefix="harmony-") as temporary:
-        cache, private = Path(temporary, "cache"), Path(temporary, "private")  # Gradio serves the first, and only that
-        cache.mkdir()
-        private.mkdir()
-        os.environ["GRADIO_TEMP_DIR"] = str(cache)
-        store = Store(private)
-        threading.Thread(target=_tidy, args=(store, cache), daemon=True).start()
-        try:
-            build(models, cache).launch(
-                server_port=port,
-                theme=gr.themes.Default(primary_hue="amber", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
-                css_paths=STATIC / "canvas.css",
-                app_kwargs={"routes": Routes(store, models).all()},
-                max_file_size=MAX_UPLOAD,
-                footer_links=["api"],
-                enable_monitoring=False,
-                run_history=False,
-                ssr_mode=False,
-            )
-        except OSError as error:
-            raise HarmonyError("The app's port is taken: choose another with --port or GRADIO_SERVER_PORT.") from error
+    try:
+        with tempfile.TemporaryDirectory(prefix="harmony-") as temporary:
+            _serve(models, Path(temporary), port)
+    except (OSError, OverflowError) as error:  # OverflowError: a port above 65535
+        if str(error).startswith("Cannot find empty port"):  # Gradio's words for any failure to listen
+            raise HarmonyError(
+                "The app's port is taken or forbidden, or GRADIO_SERVER_NAME is not this computer's address: "
+                "choose another port with --port or GRADIO_SERVER_PORT."
+            ) from error
+        raise HarmonyError(f"The app cannot run: {error}") from error
+
+
+def _serve(models: Catalogue, folder: Path, port: int | None) -> None:
+    cache, private = folder / "cache", folder / "private"  # Gradio serves the first, and only that
+    cache.mkdir()
+    private.mkdir()
+    os.environ["GRADIO_TEMP_DIR"] = str(cache)
+    store = Store(private)
+    threading.Thread(target=_tidy, args=(store, cache), daemon=True).start()
+    build(models, cache).launch(
+        server_port=port,
+        theme=gr.themes.Default(primary_hue="amber", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+        css_paths=STATIC / "canvas.css",
+        app_kwargs={"routes": Routes(store, models).all()},
+        max_file_size=MAX_UPLOAD,
+        footer_links=["api"],
+        enable_monitoring=False,
+        run_history=False,
+        ssr_mode=False,
+    )
 
 
 def build(models: Catalogue, cache: Path) -> gr.Blocks:
