@@ -1,4 +1,4 @@
-"""Running one job on a file or on folders of files, without ever losing an input."""
+"""Running one job on a file or on folders of files, without ever losing a file."""
 
 import os
 import sys
@@ -12,38 +12,51 @@ from unicodedata import normalize
 import torch
 from tqdm import tqdm
 
-from . import files, progress
+from . import files, outputs, progress, writing
 from .errors import HarmonyError
 
 _WORKERS = min(4, os.cpu_count() or 1)
 
 
-def run(job: Callable[..., files.Source], inputs: Sequence[Path | None], output: Path, extension: str) -> bool:
+def run(
+    job: Callable[..., files.Source], inputs: Sequence[Path | None], out: str, extension: str, overwrite: bool = False
+) -> bool:
     """Call `job` with one path from each input and write what it returns. Returns whether every file succeeded.
 
     The first input that is a folder leads. Other folders pair with it by file stem, and single files serve throughout.
+    Results have the size of the first input. In a folder they replace only earlier results, unless `overwrite`.
     """
     folders = {path: files.pictures_in(path) for path in inputs if path and os.path.isdir(path)}
-    protected = {_identity(path) for path in (*filter(None, inputs), *chain(*folders.values()))} - {None}
+    protected = outputs.Inputs((*filter(None, inputs), *chain(*folders.values())))
+    output, real = Path(out), os.path.realpath(out)
+
+    def in_output(names: Sequence[str]) -> list[Path]:
+        if os.path.isfile(real):
+            raise HarmonyError(f"{output} is a file, but this output must be a folder.")
+        targets = [output / f"{name}.{extension}" for name in names]
+        writing.format_for(targets[0])
+        if not overwrite:
+            outputs.check_replaceable(target for target in targets if target not in protected)
+        return targets
 
     def write(arguments: Sequence[Path | None], target: Path) -> None:
-        files.writer_for(target)
-        if _identity(target) in protected:
+        assert arguments[0] is not None
+        writing.format_for(target, files.size_of(arguments[0]))
+        if target in protected:
             raise HarmonyError(f"{target} is one of the inputs: choose another output.")
         files.write(job(*arguments), target)
 
     if not folders:
         assert inputs[0] is not None
         with tqdm(total=100, delay=1.5, leave=False, bar_format="{l_bar}{bar}") as bar, progress.listening(_mover(bar)):
-            is_folder = os.path.isdir(output) or not (output.suffix or os.path.exists(output))
-            write(inputs, output / f"{inputs[0].stem}.{extension}" if is_folder else output)
+            spelled_as_folder = os.path.basename(out) in ("", ".", "..")
+            is_folder = spelled_as_folder or os.path.isdir(real) or not (output.suffix or os.path.exists(real))
+            write(inputs, in_output([inputs[0].stem])[0] if is_folder else output)
         return True
     leader, leading = next(iter(folders.items()))
     if not leading:
         raise HarmonyError(f"{leader} holds no pictures.")
-    if os.path.isfile(output):
-        raise HarmonyError(f"{output} is a file, but the output for a folder must be a folder.")
-    files.writer_for(Path(f"result.{extension}"))
+    targets = in_output(_names(leading))
     by_stem: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for folder, paths in folders.items():
         for path in paths:
@@ -57,9 +70,9 @@ def run(job: Callable[..., files.Source], inputs: Sequence[Path | None], output:
             raise HarmonyError(f"{given} has {'more than one' if found else 'no'} picture named {path.stem}.")
         return found[0]
 
-    def attempt(path: Path, name: str) -> bool:
+    def attempt(path: Path, target: Path) -> bool:
         try:
-            write([partner(given, path) for given in inputs], output / f"{name}.{extension}")
+            write([partner(given, path) for given in inputs], target)
         except HarmonyError as error:
             tqdm.write(f"{path.name}: {error}", sys.stderr)
             return False
@@ -69,9 +82,7 @@ def run(job: Callable[..., files.Source], inputs: Sequence[Path | None], output:
     torch.set_num_threads(max(1, threads // workers))  # idle torch threads spin, and would take the other files' cores
     pool = ThreadPoolExecutor(workers)
     try:
-        failures = sum(
-            not ok for ok in tqdm(pool.map(attempt, leading, _names(leading)), total=len(leading), unit="picture")
-        )
+        failures = sum(not ok for ok in tqdm(pool.map(attempt, leading, targets), total=len(leading), unit="picture"))
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
@@ -82,10 +93,7 @@ def run(job: Callable[..., files.Source], inputs: Sequence[Path | None], output:
 
 def _names(paths: list[Path]) -> list[str]:
     """A stem for each output, distinct even where case is ignored: a.jpg and a.png give a_jpg and a_png."""
-
-    def key(name: str) -> str:
-        return normalize("NFC", name).casefold()
-
+    key = outputs.folded
     counts = Counter(key(path.stem) for path in paths)
     taken, names = set(counts), []
     for path in paths:
@@ -96,15 +104,6 @@ def _names(paths: list[Path]) -> list[str]:
         taken.add(key(name))
         names.append(name)
     return names
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    """The same for every name and link of one file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
 
 
 def _mover(bar: tqdm) -> progress.Listener:

@@ -24,7 +24,9 @@ commands = typer.Typer(
 _MODEL_HELP = "A bundled name, a checkpoint file or a Hub repo id."
 Image = Annotated[Path, Argument(help="A picture, or a folder of them.")]
 Mask = Annotated[Path, Option(help="White selects. A file, or a folder of masks with the pictures' stems.")]
-Output = Annotated[Path, Option("--output", "-o", help="A file, whose extension picks the format, or a folder.")]
+Output = Annotated[
+    str, Option("--output", "-o", metavar="PATH", help="A file, whose extension picks the format, or a folder.")
+]
 Model = Annotated[str, Option(help=_MODEL_HELP)]
 Strength = Annotated[float, Option(help="Scales the change: 0 is none.")]
 Invert = Annotated[bool, Option("--invert", help="Adapt the background to the subject instead.")]
@@ -32,6 +34,7 @@ Light = Annotated[
     list[str] | None, Option(metavar="AXIS=VALUE", help="Offset the light, as in warmth=0.5. Repeatable.")
 ]
 Format = Annotated[str, Option("--format", help="The extension of files written into a folder.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="In a folder, also replace files that Harmony did not write.")]
 
 
 class Size(StrEnum):
@@ -54,10 +57,17 @@ def harmonize(
     light: Light = None,
     model: Model = "default",
     extension: Format = "png",
+    overwrite: Overwrite = False,
 ) -> None:
     """Relight what the mask selects to match the rest."""
     loaded, options = _load(model, strength, light)
-    _run(lambda *paths: loaded.harmonize(*_read(paths), invert=invert, **options), [image, mask], output, extension)
+    _run(
+        lambda *paths: loaded.harmonize(*_read(paths), invert=invert, **options),
+        [image, mask],
+        output,
+        extension,
+        overwrite,
+    )
 
 
 @commands.command()
@@ -77,6 +87,7 @@ def compose(
     light: Light = None,
     model: Model = "default",
     extension: Format = "png",
+    overwrite: Overwrite = False,
 ) -> None:
     """Place a cut-out on a background and harmonize it."""
     from . import masks, placing
@@ -93,7 +104,7 @@ def compose(
             picture = placing.cut(picture, masks.read(region, picture, needs_background=False))
         return loaded.compose(harmony.read(scene), picture, **options)
 
-    _run(job, [background, cutout, mask], output, extension)
+    _run(job, [background, cutout, mask], output, extension, overwrite)
 
 
 @commands.command()
@@ -106,6 +117,7 @@ def relight(
     strength: Strength = 1.0,
     model: Model = "default",
     extension: Format = "png",
+    overwrite: Overwrite = False,
 ) -> None:
     """Move a picture's light, or give it the light of another."""
     if like is None and not light:
@@ -115,28 +127,40 @@ def relight(
     def job(path: Path, source: Path | None, region: Path | None) -> Any:
         return loaded.relight(harmony.read(path), source, mask=region, **options)
 
-    _run(job, [image, like, mask], output, extension)
+    _run(job, [image, like, mask], output, extension, overwrite)
 
 
 @commands.command()
-def inpaint(image: Image, mask: Mask, output: Output, model: Model = "inpaint", extension: Format = "png") -> None:
+def inpaint(
+    image: Image,
+    mask: Mask,
+    output: Output,
+    model: Model = "inpaint",
+    extension: Format = "png",
+    overwrite: Overwrite = False,
+) -> None:
     """Remove what the mask selects."""
     from .checkpoints import load_for
 
     load_for("inpaint", model)
-    _run(lambda *paths: harmony.inpaint(*_read(paths), model=model), [image, mask], output, extension)
+    _run(lambda *paths: harmony.inpaint(*_read(paths), model=model), [image, mask], output, extension, overwrite)
 
 
 @commands.command()
 def enhance(
-    image: Image, output: Output, strength: Strength = 1.0, model: Model = "enhance", extension: Format = "png"
+    image: Image,
+    output: Output,
+    strength: Strength = 1.0,
+    model: Model = "enhance",
+    extension: Format = "png",
+    overwrite: Overwrite = False,
 ) -> None:
     """Give an underexposed photograph a good exposure."""
     from .checkpoints import load_for
 
     check_strength(strength)
     load_for("enhance", model)
-    _run(lambda path: harmony.enhance(harmony.read(path), strength, model), [image], output, extension)
+    _run(lambda path: harmony.enhance(harmony.read(path), strength, model), [image], output, extension, overwrite)
 
 
 @commands.command()
@@ -204,10 +228,10 @@ def _read(paths: tuple[Path, ...]) -> tuple["harmony.Picture", Path]:
     return harmony.read(paths[0]), paths[1]
 
 
-def _run(job: Callable[..., Any], inputs: list[Path | None], output: Path, extension: str) -> None:
+def _run(job: Callable[..., Any], inputs: list[Path | None], output: str, extension: str, overwrite: bool) -> None:
     from . import batch
 
-    if not batch.run(job, inputs, output, extension.lstrip(".")):
+    if not batch.run(job, inputs, output, extension.lstrip("."), overwrite):
         raise typer.Exit(1)
 
 

@@ -8,6 +8,12 @@ class HarmonyError(ValueError):
     """Bad input or a bad file. The message is one sentence that names the cause."""
 
 
+def cause(error: Exception) -> str:
+    """A library's or the system's complaint, fit to end a sentence."""
+    text = (getattr(error, "strerror", None) or str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+    return text[:1].lower() + text[1:]
+
+
 def finite(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
     """A user's number as a float."""
     try:

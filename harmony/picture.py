@@ -1,16 +1,17 @@
 """A picture in memory, with all that is needed to give it back intact."""
 
-import io
 import os
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
-from PIL import Image, ImageCms
+from PIL import Image
 
-SRGB = ImageCms.createProfile("sRGB")
+from . import colour
+from .metadata import Credits
+
+_BAND = 2**20  # values
 
 
 def peak(dtype: np.dtype) -> float:
@@ -18,11 +19,22 @@ def peak(dtype: np.dtype) -> float:
     return 1.0 if dtype.kind == "f" else float(np.iinfo(dtype).max)
 
 
+def bands(values: np.ndarray) -> Iterator[slice]:
+    """Runs of rows that cover an array, each small enough to be worked on in floats."""
+    step = max(1, _BAND * len(values) // max(values.size, 1))
+    return (slice(start, start + step) for start in range(0, len(values), step))
+
+
 def convert(values: np.ndarray, dtype: np.dtype | type) -> np.ndarray:
     """The same shades in another type: uint8, uint16, or floats from 0 to 1."""
     dtype = np.dtype(dtype)
     if values.dtype == dtype:
         return values
+    if values.size > _BAND and len(values) > 1:
+        result = np.empty(values.shape, dtype)
+        for rows in bands(values):
+            result[rows] = convert(values[rows], dtype)
+        return result
     scaled = values.astype(np.float32) * np.float32(peak(dtype) / peak(values.dtype))
     return (scaled if dtype.kind == "f" else scaled.round().clip(0, peak(dtype))).astype(dtype, copy=False)
 
@@ -59,30 +71,6 @@ def _ample(size: tuple[int, int]) -> tuple[int, int]:
     return 4 * size[0], 4 * size[1]
 
 
-class Gamut(NamedTuple):
-    """Conversions of (H, W, 3) uint8 pixels between a picture's own colour space and sRGB."""
-
-    forward: ImageCms.ImageCmsTransform
-    backward: ImageCms.ImageCmsTransform
-
-    def to_srgb(self, pixels: np.ndarray) -> np.ndarray:
-        return np.asarray(self.forward.apply(Image.fromarray(pixels)))
-
-    def from_srgb(self, pixels: np.ndarray) -> np.ndarray:
-        return np.asarray(self.backward.apply(Image.fromarray(pixels)))
-
-
-@lru_cache(16)
-def gamut_of(profile: bytes | None) -> Gamut | None:
-    """The conversions for an RGB ICC profile, or None if its colours are sRGB's."""
-    if not profile:
-        return None
-    own, intent = ImageCms.getOpenProfile(io.BytesIO(profile)), ImageCms.Intent.RELATIVE_COLORIMETRIC
-    gamut = Gamut(*(ImageCms.buildTransform(a, b, "RGB", "RGB", intent) for a, b in ((own, SRGB), (SRGB, own))))
-    probe = np.ascontiguousarray(np.mgrid[0:256:51, 0:256:51, 0:256:51].reshape(3, 1, -1).T, np.uint8)
-    return gamut if cv2.absdiff(gamut.to_srgb(probe), probe).max() > 2 else None
-
-
 @dataclass(frozen=True, eq=False)
 class Picture:
     """Upright RGB pixels at their own depth and in their own colour space. `numpy.asarray` gives RGB or RGBA."""
@@ -91,6 +79,7 @@ class Picture:
     alpha: np.ndarray | None = None  # (H, W), of the same type; not premultiplied
     profile: bytes | None = None  # ICC; None means sRGB
     dpi: tuple[float, float] | None = None
+    credits: Credits = field(default_factory=Credits)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -105,9 +94,18 @@ class Picture:
         alpha = None if self.alpha is None else convert(self.alpha, dtype)
         return replace(self, pixels=convert(self.pixels, dtype), alpha=alpha)
 
+    def copy(self) -> "Picture":
+        return replace(self, pixels=self.pixels.copy(), alpha=None if self.alpha is None else self.alpha.copy())
+
     def is_grey(self) -> bool:
-        """Whether every pixel is neutral. A few of them usually settle it."""
-        return all((pixels == pixels[..., :1]).all() for pixels in (self.pixels[::61, ::61], self.pixels))
+        """Whether every visible pixel is neutral. A few of them usually settle it."""
+        sample = slice(None, None, 61)
+        for window in ((sample, sample), *((rows, slice(None)) for rows in bands(self.pixels))):
+            pixels = self.pixels[window]
+            tinted = (pixels[..., 0] != pixels[..., 1]) | (pixels[..., 0] != pixels[..., 2])
+            if (tinted if self.alpha is None else tinted & (self.alpha[window] > 0)).any():
+                return False
+        return True
 
     def cropped(self, window: tuple[slice, slice]) -> "Picture":
         return replace(self, pixels=self.pixels[window], alpha=None if self.alpha is None else self.alpha[window])
@@ -118,8 +116,7 @@ class Picture:
 
     def srgb8(self) -> np.ndarray:
         """The pixels as (H, W, 3) uint8 in sRGB: what a model sees."""
-        pixels, gamut = convert(self.pixels, np.uint8), gamut_of(self.profile)
-        return gamut.to_srgb(pixels) if gamut else pixels
+        return convert(colour.transform(self.pixels, self.profile, None), np.uint8)
 
     def premultiplied(self) -> np.ndarray:
         """(H, W, 4) float32. Resampling this lets no hidden colour bleed into the visible pixels."""
@@ -155,7 +152,10 @@ class Picture:
         write(self, path)
 
     def to_pillow(self) -> Image.Image:
-        """An 8-bit Pillow image that carries the profile."""
+        """An 8-bit Pillow image that carries the profile, the resolution and the credits."""
         image = Image.fromarray(np.asarray(self.astype(np.uint8)))
-        image.info.update({key: value for key, value in (("icc_profile", self.profile), ("dpi", self.dpi)) if value})
+        info = {"icc_profile": self.profile, "dpi": self.dpi}
+        if any(self.credits):
+            info |= {"exif": self.credits.exif(), "xmp": self.credits.xmp()}
+        image.info.update({key: value for key, value in info.items() if value})
         return image

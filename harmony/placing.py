@@ -2,16 +2,19 @@
 
 import math
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from . import files
+from . import colour, files
 from .errors import HarmonyError, finite
-from .picture import Picture, convert, gamut_of, resize
+from .picture import Picture, bands, convert
 from .render import blend, strips
+
+_TILE = 512  # a cut-out is warped in squares of this side, so that it never exists in floats at full size
 
 
 def compose(
@@ -58,10 +61,9 @@ def place(
     if not 0 < scale <= 1000:
         raise HarmonyError(f"scale must be above 0 and at most 1000, not {scale:g}.")
     size = np.array(cutout.size) * scale
-    rgba = _in_colours_of(scene, cutout).premultiplied()
-    if scale < 1:  # warping alone would alias
-        rgba = resize(rgba, (max(1, round(size[0])), max(1, round(size[1]))))
-    own = np.array(rgba.shape[1::-1])
+    # Warping alone would alias.
+    shrunk = _shrunk(cutout, (max(1, round(size[0])), max(1, round(size[1])))) if scale < 1 else None
+    own = np.array(cutout.size if shrunk is None else shrunk.shape[1::-1])
     size = size if scale > 1 else own
     turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
     linear = turn * size / own * (-1 if flip else 1, 1)
@@ -74,13 +76,21 @@ def place(
         np.zeros(scene.pixels.shape, scene.pixels.dtype),
         np.zeros(scene.pixels.shape[:2], scene.pixels.dtype),
     )
-    if right > left and bottom > top:
-        shift = centre - (left, top) - 0.5 - linear @ (own / 2 - 0.5)
-        part = scene.with_premultiplied(
-            cv2.warpAffine(rgba, np.column_stack([linear, shift]), (right - left, bottom - top))
-        )
-        pixels[top:bottom, left:right], alpha[top:bottom, left:right] = part.pixels, part.alpha
-    layer = replace(scene, pixels=pixels, alpha=alpha)
+    inverse = np.linalg.inv(linear)
+    depth = replace(cutout, pixels=np.empty(0, max(scene.pixels.dtype, cutout.pixels.dtype, key=lambda x: x.itemsize)))
+    for y, x in product(range(top, bottom, _TILE), range(left, right, _TILE)):
+        width, height = min(_TILE, right - x), min(_TILE, bottom - y)
+        corners = (np.array([*product((x, x + width), (y, y + height))]) - centre) @ inverse.T + own / 2
+        start, stop = (np.clip(end, 0, own).astype(int) for end in (corners.min(0) - 2, corners.max(0) + 3))
+        if (stop <= start).any():
+            continue
+        window = slice(start[1], stop[1]), slice(start[0], stop[0])
+        rgba = cutout.cropped(window).premultiplied() if shrunk is None else shrunk[window]
+        shift = centre - (x, y) - 0.5 - linear @ (own / 2 - 0.5 - start)
+        part = depth.with_premultiplied(cv2.warpAffine(rgba, np.column_stack([linear, shift]), (width, height)))
+        part = replace(part, pixels=colour.transform(part.pixels, cutout.profile, scene.profile)).astype(pixels.dtype)
+        pixels[y : y + height, x : x + width], alpha[y : y + height, x : x + width] = part.pixels, part.alpha
+    layer = replace(scene, pixels=pixels, alpha=alpha, credits=cutout.credits)
     if not coverage(layer).any():
         raise HarmonyError(f"No visible part of the cut-out lands on the {scene.size[0]}x{scene.size[1]} background.")
     return layer
@@ -88,7 +98,8 @@ def place(
 
 def over(layer: Picture, scene: Picture) -> Picture:
     """A layer on top of a scene of its size. Where the layer is transparent, no value changes."""
-    pixels, alpha = scene.pixels.copy(), None if scene.alpha is None else scene.alpha.copy()
+    result = scene.copy()
+    pixels, alpha = result.pixels, result.alpha
     assert layer.alpha is not None
     mask = coverage(layer)
     for window in strips(scene.size, mask):
@@ -98,11 +109,16 @@ def over(layer: Picture, scene: Picture) -> Picture:
             np.copyto(alpha[window], convert(joined, alpha.dtype), where=mask[window] > 0)
             share = share / np.maximum(joined, 1e-6)
         blend(pixels[window], layer.pixels[window].astype(np.float32), mask[window], share)
-    return replace(scene, pixels=pixels, alpha=alpha)
+    return result
 
 
-def _in_colours_of(scene: Picture, cutout: Picture) -> Picture:
-    gamut = gamut_of(scene.profile)
-    if gamut is gamut_of(cutout.profile):
-        return cutout
-    return replace(cutout.astype(np.uint8), pixels=gamut.from_srgb(cutout.srgb8()) if gamut else cutout.srgb8())
+def _shrunk(cutout: Picture, size: tuple[int, int]) -> np.ndarray:
+    """Premultiplied, and averaged down to (width, height): across and then down, a band at a time, in one array."""
+    rgba = np.empty((cutout.size[1], size[0], 4), np.float32)
+    for rows in bands(cutout.pixels):
+        band = cutout.cropped((rows, slice(None))).premultiplied()
+        rgba[rows] = cv2.resize(band, (size[0], len(band)), interpolation=cv2.INTER_AREA)
+    for columns in bands(rgba.swapaxes(0, 1)):
+        band = rgba[:, columns]
+        band[: size[1]] = cv2.resize(band, (band.shape[1], size[1]), interpolation=cv2.INTER_AREA)
+    return rgba[: size[1]]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from .picture import Gamut, Picture, convert, gamut_of, peak
+from . import colour
+from .picture import Picture, convert, peak
 
 LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 _STRIP = 24_000  # pixels: few enough for a strip's floats to stay in the processor's cache
@@ -26,20 +27,26 @@ class Edit:
         return replace(self, matrix=matrix, gain=np.repeat(self.gain.mean(2, keepdims=True), 3, 2))
 
 
-def apply(picture: Picture, edit: Edit, mask: np.ndarray | None = None, strength: float = 1.0) -> Picture:
-    """Blend the edited picture in once, by `strength` times the 0-255 mask. Where that is 0, no value changes."""
-    source = picture.pixels
-    result = source.copy()
-    gamut = gamut_of(picture.profile)
-    painter = _Painter(edit, picture.size, np.dtype(np.uint8) if gamut else source.dtype)
+def apply(
+    picture: Picture, edit: Edit, mask: np.ndarray | None = None, strength: float = 1.0, dtype: type | None = None
+) -> Picture:
+    """Blend the edited picture in once, by `strength` times the 0-255 mask. Where that is 0, no value changes.
+
+    The result shares no memory with the picture, and is of its type unless `dtype` says otherwise.
+    """
+    copy = picture.astype(dtype) if dtype and picture.pixels.dtype != dtype else picture.copy()
+    result = copy.pixels
+    profile = None if colour.same(picture.profile, None) else picture.profile
+    painter = _Painter(edit, picture.size, result.dtype)
     for window in strips(picture.size, mask) if strength else ():
-        edited = painter.paint_in(gamut, source, window) if gamut else painter.paint(source[window], window)
+        pixels = result[window]
+        edited = painter.paint_in(profile, pixels, window) if profile else painter.paint(pixels, window)
         weights = None if mask is None else mask[window]
         if weights is not None and cv2.hasNonZero(np.minimum(weights, ~weights)):
             blend(result[window], edited, weights, weights * np.float32(strength / 255))
         else:
             blend(result[window], edited, weights, strength)
-    return replace(picture, pixels=result)
+    return copy
 
 
 def blend(pixels: np.ndarray, new: np.ndarray, mask: np.ndarray | None, share: np.ndarray | float) -> None:
@@ -93,10 +100,10 @@ class _Painter:
         edited *= np.dot(shares, self.gain[first:last, window[1]].reshape(last - first, -1)).reshape(edited.shape)
         return edited.clip(0, self.white, out=edited)
 
-    def paint_in(self, gamut: Gamut, source: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
+    def paint_in(self, profile: bytes, pixels: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
         """Edit pixels of another colour space. Only the difference goes through sRGB, so the wider gamut survives."""
-        before = gamut.to_srgb(convert(source[window], np.uint8))
-        after = np.rint(self.paint(before, window)).astype(np.uint8)
-        change = gamut.from_srgb(after).astype(np.float32) - gamut.from_srgb(before)
-        white = peak(source.dtype)
-        return (source[window].astype(np.float32) + change * np.float32(white / 255)).clip(0, white)
+        before = colour.transform(pixels, profile, None)
+        after = self.paint(before, window)
+        after = (after if pixels.dtype.kind == "f" else np.rint(after)).astype(pixels.dtype)
+        new, old = (colour.transform(x, None, profile).astype(np.float32) for x in (after, before))
+        return (pixels.astype(np.float32) + new - old).clip(0, self.white)

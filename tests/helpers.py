@@ -1,22 +1,37 @@
 import struct
 import sys
+import zlib
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from hypothesis import settings
 from PIL import Image, ImageCms
 
 from harmony import cli, metrics
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
+AWKWARD = ROOT / "tests/awkward"
 PARITY = ROOT / "tests/parity"
+seeded = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 
 
 def saved(array, path, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(array).save(path, **options)
+    return path
+
+
+def chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+def with_chunks(path, *chunks):
+    """A PNG file, with chunks added after its header."""
+    data = path.read_bytes()
+    path.write_bytes(data[:33] + b"".join(chunks) + data[33:])
     return path
 
 

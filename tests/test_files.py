@@ -4,19 +4,18 @@ import errno
 import io
 import struct
 import sys
-import zlib
 
 import cv2
 import numpy as np
 import pytest
 import tifffile
-from helpers import command, display_p3, distance, pixels, saved
-from hypothesis import given, settings
+from helpers import chunk, command, display_p3, distance, pixels, saved, seeded
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 import harmony
-from harmony import HarmonyError, Picture, files
+from harmony import HarmonyError, Picture, decoding, files
 
 # How a camera stores an upright picture under each EXIF orientation.
 STORED = {
@@ -35,10 +34,6 @@ def exif(orientation):
     tags = Image.Exif()
     tags[0x0112] = orientation
     return tags
-
-
-def chunk(kind, data):
-    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
 
 @pytest.mark.parametrize("orientation", STORED)
@@ -78,12 +73,12 @@ def test_heic(image, tmp_path, monkeypatch):
     pillow_heif.from_pillow(Image.fromarray(image)).save(tmp_path / "a.HEIC", quality=95)
     assert distance(harmony.read(tmp_path / "a.HEIC"), image) < 4
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    monkeypatch.setattr(files, "_formats", files._formats.__wrapped__)
+    monkeypatch.setattr(decoding, "_formats", decoding._formats.__wrapped__)
     with pytest.raises(HarmonyError, match="pip install pillow-heif"):
         harmony.read(tmp_path / "a.HEIC")
 
 
-@settings(max_examples=30, derandomize=True, deadline=None, database=None)
+@seeded
 @given(
     size=st.tuples(st.integers(1, 40), st.integers(1, 40)),
     channels=st.sampled_from([3, 4]),
@@ -194,13 +189,13 @@ def test_the_pixel_limit_is_applied_from_the_header(tmp_path, side, refused):
 
 
 def test_a_full_disk_leaves_the_old_file(image, tmp_path, monkeypatch):
-    def fill(self, path, **options):
+    def fill(self, path, *_, **options):
         path.write_bytes(b"half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    path = saved(image, tmp_path / "out.tif")
+    path = saved(image, tmp_path / "out.webp", lossless=True)
     monkeypatch.setattr(Image.Image, "save", fill)
-    with pytest.raises(HarmonyError, match=r"Cannot write .*out\.tif: no space left on device\.$"):
+    with pytest.raises(HarmonyError, match=r"Cannot write .*out\.webp: no space left on device\.$"):
         harmony.write(image // 2, path)
     assert list(tmp_path.iterdir()) == [path] and np.array_equal(pixels(path), image)
 
@@ -210,9 +205,10 @@ def test_an_unwritable_folder_gives_a_sentence(image, pair):
         harmony.write(image, pair[0] / "out.png")
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 @pytest.mark.parametrize("suffix", ["png", "jpg", "tif"])
-def test_the_resolution_is_kept(image, tmp_path, suffix):
-    harmony.write(saved(image, tmp_path / "in.jpg", dpi=(300, 300)), tmp_path / f"out.{suffix}")
+def test_the_resolution_is_kept(image, tmp_path, suffix, dtype):
+    harmony.read(saved(image, tmp_path / "in.jpg", dpi=(300, 300))).astype(dtype).save(tmp_path / f"out.{suffix}")
     assert harmony.read(tmp_path / f"out.{suffix}").dpi == pytest.approx((300, 300), abs=0.01)
 
 

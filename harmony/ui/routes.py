@@ -16,7 +16,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from .. import files, masks, progress, resources
+from .. import decoding, files, masks, progress, resources, writing
 from ..errors import HarmonyError
 from ..picture import Picture
 from . import selection
@@ -50,7 +50,8 @@ class Routes:
     async def open(self, request: Request) -> Response:
         """The body is a file. Its name serves for messages only."""
         name, fits = request.query_params.get("name", "The file")[:200], request.query_params.get("mask_for")
-        path = self.store.new_path(".heic" if name.lower().endswith((".heic", ".heif")) else "")
+        suffix = Path(name).suffix.lower()
+        path = self.store.new_path(suffix if suffix in (*decoding.HEIC, *decoding.VIDEO) else "")
         try:
             with files.atomic(path) as temporary, temporary.open("wb") as file:
                 await _receive(request, file, MAX_UPLOAD)
@@ -75,6 +76,7 @@ class Routes:
     async def export(self, request: Request) -> Response:
         document = await _message(request, Document)
         path = self.store.new_path(f".{document.format}")
+        writing.format_for(path, self.store.get(document.picture).size)
 
         def render() -> None:
             try:
