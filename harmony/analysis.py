@@ -9,7 +9,7 @@ import numpy as np
 from . import masks, placing
 from .engine import Engine, Look
 from .errors import HarmonyError, check_strength, finite
-from .picture import Picture, convert, resize
+from .picture import Picture, bands, convert, resize
 from .render import Edit, apply
 
 Light = Mapping[str, float]
@@ -43,6 +43,10 @@ class Analysis:
         """The result. `light` offsets the target light by axis, and `strength` scales the whole change."""
         return self.deliver(self._applied(self._edit(light), check_strength(strength)))
 
+    def detached(self) -> "Analysis":
+        """The same analysis with its own copy of the picture and the mask, which their caller can then change."""
+        return replace(self, picture=self.picture.copy(), mask=None if self.mask is None else self.mask.copy())
+
     def preview(self, longest: int = 1024) -> "Analysis":
         """The same analysis on an 8-bit sRGB copy of at most `longest` pixels a side. Keep it, and render it often."""
         picture = self.picture.preview(longest)
@@ -62,19 +66,26 @@ class Analysis:
         """Split the result. The reflectance does not depend on `light` or `strength`."""
         if not self.engine.decomposes:
             raise HarmonyError("This network has one branch, and does not split reflectance from illumination.")
-        plain, lit = (
-            convert(self._applied(self._edit(moved), amount).pixels, np.float32)
-            for moved, amount in ((None, 1.0), (light, check_strength(strength)))
-        )
-        inside, outside = self.look.neutral()
-        deep = self.picture.astype(np.float32)
-        reflectance = apply(deep, inside).pixels
-        if self.mask is not None:
-            reflectance += (apply(deep, outside).pixels - reflectance) * convert(~self.mask, np.float32)[..., None]
-        reflectance = np.maximum(reflectance, np.maximum(plain / 4, 1 / 255))  # keeps the quotient in bounds
-        illumination = lit / reflectance
+        edit, strength = self._edit(light), check_strength(strength)
+        reflectance = self._unlit()
+        plain = self._applied(self._edit(None), 1.0).pixels
+        for rows in bands(reflectance):  # a floor, which keeps the quotient in bounds
+            reflectance[rows] = np.maximum(reflectance[rows], np.maximum(convert(plain[rows], np.float32) / 4, 1 / 255))
+        del plain
+        illumination = convert(self._applied(edit, strength).pixels, np.float32)
+        illumination /= reflectance
         # Rounding can carry the product of a white pixel one step past 1.
-        return Decomposition(reflectance, np.nextafter(illumination, np.float32(0)))
+        return Decomposition(reflectance, np.nextafter(illumination, np.float32(0), out=illumination))
+
+    def _unlit(self) -> np.ndarray:
+        inside, outside = self.look.neutral()
+        opaque = replace(self.picture, alpha=None)
+        reflectance = apply(opaque, inside, dtype=np.float32).pixels
+        if self.mask is not None:
+            rest = apply(opaque, outside, dtype=np.float32).pixels
+            for rows in bands(reflectance):
+                reflectance[rows] += (rest[rows] - reflectance[rows]) * convert(~self.mask[rows], np.float32)[..., None]
+        return reflectance
 
     def _applied(self, edit: Edit, strength: float) -> Picture:
         if self.layers is None:

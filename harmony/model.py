@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,7 +62,7 @@ class Model:
         if mask is None:
             raise HarmonyError("Harmonizing needs a mask that selects the pasted object.")
         if not native:
-            return self.analyse(image, mask, invert).render(strength, light)
+            return self._harmonizing(image, mask, invert).render(strength, light)
         if strength != 1 or light:
             raise HarmonyError("A network's native picture takes no strength and no light.")
         picture = files.read(image)
@@ -103,37 +102,42 @@ class Model:
     ) -> Any:
         """Give a picture, or a region, the light of `like`, offset by `light`. Either may be left out."""
         self._needs_light()
-        return self.analyse_light(image, like, mask).render(strength, light)
+        return self._relighting(image, like, mask).render(strength, light)
 
     def decompose(self, image: Source, mask: MaskSource | None = None, light: Light | None = None) -> Decomposition:
         """Reflectance and illumination of the harmonized picture or, with no mask, of the picture itself."""
-        return self.analyse(image, mask).decompose(light)
+        analysis = self._relighting(image, None, None) if mask is None else self._harmonizing(image, mask, False)
+        return analysis.decompose(light)
 
     def analyse(self, image: Source, mask: MaskSource | None = None, invert: bool = False) -> Analysis:
         """The slow half of `harmonize`. With no mask, the picture keeps its own light until that is offset."""
-        if mask is None:
-            return self.analyse_light(image)
-        picture = files.read(image)
-        region = masks.read(mask, picture, invert=invert)
-        look = self._engine.harmonizing(picture, region)
-        return Analysis(self._engine, look, picture, region, partial(files.like, image), picture.is_grey())
+        return self.analyse_light(image) if mask is None else self._harmonizing(image, mask, invert).detached()
 
     def analyse_light(self, image: Source, like: Source | None = None, mask: MaskSource | None = None) -> Analysis:
         """The slow half of `relight`."""
         if like is not None:
             self._needs_light()
-        picture = files.read(image)
-        region = _region(mask, picture)
-        look = self._engine.relighting(picture, region, None if like is None else files.read(like))
-        return Analysis(self._engine, look, picture, region, partial(files.like, image))
+        return self._relighting(image, like, mask).detached()
 
     def analyse_layers(self, layer: Picture, scene: Picture, invert: bool = False) -> Analysis:
         """The slow half of `compose`, for a layer that `placing.place` made."""
         mask = placing.coverage(layer)
         if mask.min() == 255:
             raise HarmonyError("The cut-out covers the whole background: cut the object out of it, or scale it down.")
-        analysis = self.analyse(placing.over(layer, scene), masks.Exact(mask), invert)
+        analysis = self._harmonizing(placing.over(layer, scene), masks.Exact(mask), invert)
         return replace(analysis, layers=(layer, scene), changing=int(invert))
+
+    def _harmonizing(self, image: Source, mask: MaskSource, invert: bool) -> Analysis:
+        picture = files.read(image)
+        region = masks.read(mask, picture, invert=invert)
+        look = self._engine.harmonizing(picture, region)
+        return Analysis(self._engine, look, picture, region, files.form_of(image), picture.is_grey())
+
+    def _relighting(self, image: Source, like: Source | None, mask: MaskSource | None) -> Analysis:
+        picture = files.read(image)
+        region = _region(mask, picture)
+        look = self._engine.relighting(picture, region, None if like is None else files.read(like))
+        return Analysis(self._engine, look, picture, region, files.form_of(image))
 
     def _needs_light(self) -> None:
         if not self.axes:
