@@ -1,16 +1,17 @@
 """What a mask means. In the package a mask is (H, W) uint8: 0 is background, 255 foreground, and the rest blends."""
 
-import os
 from dataclasses import dataclass
-from pathlib import Path
+from functools import reduce
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
 
-from . import files
+from . import files, labels
 from .errors import HarmonyError
 from .picture import Picture, peak, resize
+from .raster import check_size
+
+_SLACK = 2  # pixels by which a mask may miss its picture's size
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ def read(source: MaskSource, picture: Picture, *, invert: bool = False, needs_ba
     """A mask for a picture: of its size, and 0 where it is wholly transparent."""
     mask = interpret(source)
     check_shape((mask.shape[1], mask.shape[0]), picture.size)
-    mask = resize(mask, picture.size)
+    mask = fitted(mask, picture.size)
     lowest, highest, _, _ = cv2.minMaxLoc(mask, None if picture.alpha is None else (picture.alpha > 0).view(np.uint8))
     if invert:
         mask, lowest, highest = ~mask, 255 - highest, 255 - lowest
@@ -48,15 +49,72 @@ def check_shape(own: tuple[int, int], size: tuple[int, int]) -> None:
 
 
 def same_shape(one: tuple[int, int], other: tuple[int, int]) -> bool:
-    """Whether two sizes have one aspect ratio, but for rounding to whole pixels."""
-    return abs(one[0] * other[1] - one[1] * other[0]) <= max(*one, *other)
+    """Whether two sizes are nearly one, or have one aspect ratio but for rounding to whole pixels."""
+    return _nearly(one, other) or abs(one[0] * other[1] - one[1] * other[0]) <= max(*one, *other)
+
+
+def fitted(mask: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """A mask at (width, height). One that is only a pixel or two off is not resampled, so its edge stays as it is."""
+    own = mask.shape[1], mask.shape[0]
+    if own == size or not _nearly(own, size):
+        return resize(mask, size)
+    missing = [(0, max(0, wanted - had)) for wanted, had in zip(size[::-1], mask.shape, strict=True)]
+    return np.pad(mask[: size[1], : size[0]], missing, "edge")
+
+
+def _nearly(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    return all(abs(a - b) <= min(_SLACK, min(a, b) // 8) for a, b in zip(one, other, strict=True))
 
 
 def interpret(source: MaskSource) -> np.ndarray:
-    """A mask at its own size. Its flat floor becomes 0 and its flat peak 255, whatever their values."""
+    """A mask at its own size. Its background becomes 0, and its flat peak or each of its labels 255."""
     if isinstance(source, Exact):
         return source.values
-    values = _to_bytes(_channel(_decode(source)))
+    array = np.atleast_3d(_checked(files.values_of(source)))
+    colours = array[..., : 3 if array.shape[2] > 2 else 1]
+    if array.shape[2] in (1, 3) or array[..., -1].min() >= 0.9 * array[..., -1].max():
+        return _from_colours(colours)
+    opacity = _levelled(array[..., -1])
+    brightness, opaque = _to_bytes(_brightest(colours)), cv2.inRange(opacity, np.array(230), np.array(255))
+    if not _is_drawn(brightness, opaque):
+        return opacity
+    x, y = cv2.minMaxLoc(brightness, opaque)[2]
+    return np.minimum(_from_colours(np.where(opacity[..., None] > 0, colours, colours[y, x])), opacity)
+
+
+def _is_drawn(brightness: np.ndarray, opaque: np.ndarray) -> bool:
+    """Whether the opaque part is itself a mask, and no cut-out or brush stroke whose outline is what counts."""
+    lowest, highest, _, _ = cv2.minMaxLoc(brightness, opaque)
+    if lowest == highest:
+        return False
+    area, (_, _, width, height) = cv2.countNonZero(opaque), cv2.boundingRect(opaque)
+    if area < 0.99 * opaque.size:  # more than stray pixels are clear: look for a sheet with black on it
+        border = np.concatenate([opaque[0], opaque[-1], opaque[:, 0], opaque[:, -1]])
+        black = np.count_nonzero(opaque & (brightness <= min(lowest + 2, 32)))
+        if black < 0.05 * area or highest - lowest < 64 or (area < 0.9 * width * height and border.mean() < 128):
+            return False
+    rough = cv2.morphologyEx(brightness, cv2.MORPH_GRADIENT, np.ones((1, 2), np.uint8)) > 2
+    return cv2.countNonZero(opaque & (rough & (brightness > lowest) & (brightness < highest))) < 0.2 * area
+
+
+def _from_colours(colours: np.ndarray) -> np.ndarray:
+    if colours.shape[2] == 3:
+        shown = colours if colours.dtype == np.uint8 else _to_bytes(colours.reshape(len(colours), -1))
+        if (selected := labels.from_colours(shown.reshape(colours.shape))) is not None:
+            return _levelled(selected)
+    values = _brightest(colours)
+    objects = None if values.dtype == bool else labels.numbered(values)
+    return _levelled(values if objects is None else objects)
+
+
+def _brightest(colours: np.ndarray) -> np.ndarray:
+    fast = colours.dtype == np.uint8 and colours.shape[2] == 3 and colours.flags.c_contiguous
+    return reduce(np.maximum, cv2.split(colours) if fast else np.moveaxis(colours, 2, 0))
+
+
+def _levelled(values: np.ndarray) -> np.ndarray:
+    """(H, W) numbers as bytes, with their flat floor at 0 and their flat peak at 255."""
+    values = _to_bytes(values)
     lowest, highest, _, _ = cv2.minMaxLoc(values)
     if lowest == highest:
         return np.full_like(values, 255 * (highest == 1 or highest > 127))
@@ -89,35 +147,15 @@ def _plateau(counts: np.ndarray) -> int:
     return max(level, int(np.flatnonzero(end > 1.5 * middle.mean()).max(initial=0)))
 
 
-def _decode(source: files.Source) -> np.ndarray:
-    if isinstance(source, np.ndarray):
-        return source
-    if isinstance(source, str | os.PathLike):
-        with files.opened(Path(source)) as image:
-            if _is_plain_grey(image):
-                return np.asarray(ImageOps.exif_transpose(image))
-    elif isinstance(source, Image.Image) and _is_plain_grey(source):
-        return np.asarray(ImageOps.exif_transpose(source))
-    return np.asarray(files.read(source))
-
-
-def _is_plain_grey(image: Image.Image) -> bool:
-    return image.mode in ("1", "L", "I", "F") and not image.has_transparency_data
-
-
-def _channel(array: np.ndarray) -> np.ndarray:
+def _checked(array: np.ndarray) -> np.ndarray:
     if array.ndim not in (2, 3) or array.size == 0 or (array.ndim == 3 and array.shape[2] > 4):
         raise HarmonyError(f"A mask array must be (height, width) with up to 4 channels last, not {array.shape}.")
     if array.dtype.kind not in "buif":
         raise HarmonyError(f"A mask array must hold numbers, not {array.dtype}.")
-    if array.ndim == 2:
-        return array
-    if array.shape[2] in (2, 4) and array[..., -1].min() < 0.9 * array[..., -1].max():
-        return array[..., -1]
-    if array.shape[2] < 3:
-        return array[..., 0]
-    colours = array[..., :3] if array.dtype in (np.uint8, np.uint16) else array[..., :3].astype(np.float32)
-    return cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
+    check_size("The mask", array.shape[1::-1])
+    if array.dtype.kind == "f" and not np.isfinite([array.min(), array.max()]).all():
+        raise HarmonyError("The mask holds values that are not finite.")
+    return array
 
 
 def _to_bytes(values: np.ndarray) -> np.ndarray:
@@ -126,8 +164,6 @@ def _to_bytes(values: np.ndarray) -> np.ndarray:
     if values.dtype == bool:
         return (np.ascontiguousarray(values).view(np.uint8) > 0) * np.uint8(255)
     lowest, highest = float(values.min()), float(values.max())
-    if not np.isfinite([lowest, highest]).all():
-        raise HarmonyError("The mask holds values that are not finite.")
     if lowest == highest:
         return np.full(values.shape, 255 * (highest in (1, 255) or highest > peak(values.dtype) / 2), np.uint8)
     scale = 255 / (highest - lowest)

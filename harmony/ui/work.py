@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import files, masks
 from ..analysis import Analysis
-from ..picture import Picture, convert, resize
+from ..picture import Picture, bands, convert
 from . import painting
 from .catalogue import Catalogue
 from .document import Document, Stamp, Stroke
@@ -57,7 +57,7 @@ class Work:
 
     def _stamp(self, stamp: Stamp, size: tuple[int, int]) -> np.ndarray:
         upload = self.store.get(stamp.mask)
-        return resize(masks.interpret(upload.path) if self.full else upload.proxy.pixels[..., 0].copy(), size)
+        return masks.fitted(masks.interpret(upload.path) if self.full else upload.proxy.pixels[..., 0].copy(), size)
 
     def refined(self, mask: np.ndarray, *, inwards: bool = False) -> np.ndarray:
         """A mask with the document's edge. `inwards` keeps it within the old one, for a cut-out that ends there."""
@@ -80,12 +80,10 @@ class Work:
             case "object":
                 return analysis.isolate(document.strength, light)
             case "reflectance" | "illumination":
-                reflectance, illumination = analysis.decompose(light, document.strength)
+                shown, illumination = analysis.decompose(light, document.strength)
                 # In black pixels the quotient means nothing, so it is steadied for display. Neutral light is grey.
-                shown = (
-                    reflectance
-                    if document.view == "reflectance"
-                    else 0.6 * (reflectance * illumination + 0.04) / (reflectance + 0.04)
-                )
-                return replace(analysis.picture, pixels=convert(shown.clip(0, 1), analysis.picture.pixels.dtype))
+                for rows in bands(shown) if document.view == "illumination" else ():
+                    shown[rows] = 0.6 * (shown[rows] * illumination[rows] + 0.04) / (shown[rows] + 0.04)
+                pixels = convert(shown.clip(0, 1, out=shown), analysis.picture.pixels.dtype)
+                return replace(analysis.picture, pixels=pixels)
         return analysis.render(document.strength, light)
