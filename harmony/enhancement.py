@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from statistics import median_high
 from typing import Any
 
 import cv2
@@ -13,7 +14,7 @@ from . import checkpoints, files, masks
 from .errors import check_strength
 from .fitting import fit_edit
 from .holes import smooth_fill
-from .picture import Picture, convert, peak
+from .picture import Picture, bands, convert, peak
 from .render import apply
 from .views import to_array, to_tensor
 
@@ -49,13 +50,37 @@ def enhancer(picture: Picture, model: str | os.PathLike[str]) -> Callable[[float
 
 def _calm(picture: Picture, gain: float) -> Picture:
     """Take down the noise that brightening brought up, by as much as it is there and was amplified."""
-    pixels, white = picture.pixels, peak(picture.pixels.dtype)
-    middle = tuple(slice(max(0, n // 2 - 256), n // 2 + 256) for n in pixels.shape[:2])
-    sample = convert(pixels[middle], np.float32)
-    noise = 1.48 * float(np.median(np.abs(sample - cv2.blur(sample, (5, 5)))[::4, ::4]))  # edges do not sway it
-    reach = 4 * noise * white * min(1.0, (gain - 2) / 2)
-    smooth = pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32)
-    smooth = cv2.bilateralFilter(smooth, 5, 3 * reach + 1e-6, 2)  # OpenCV sums the three channels' differences
-    return replace(
-        picture, pixels=(smooth.round() if pixels.dtype == np.uint16 else smooth).astype(pixels.dtype, copy=False)
-    )
+    if picture.alpha is not None and not picture.alpha.any():
+        return picture
+    pixels = np.empty_like(picture.pixels)
+    reach = 4 * _noise(picture) * peak(pixels.dtype) * min(1.0, (gain - 2) / 2)
+    for rows in bands(pixels[..., 0]):
+        above = min(rows.start, 4)  # the filter reaches two rows, and so does what it finds under transparency
+        band = _without_hidden(picture.cropped((slice(rows.start - above, rows.stop + 4), slice(None))))
+        band = band if pixels.dtype == np.uint8 else band.astype(np.float32)
+        band = cv2.bilateralFilter(band, 5, 3 * reach + 1e-6, 2)  # OpenCV sums the three channels' differences
+        pixels[rows] = (band.round() if pixels.dtype == np.uint16 else band)[above : above + len(pixels[rows])]
+        if picture.alpha is not None:
+            np.copyto(pixels[rows], picture.pixels[rows], where=picture.alpha[rows, :, None] == 0)
+    return replace(picture, pixels=pixels)
+
+
+def _noise(picture: Picture) -> float:
+    """The noise's standard deviation, measured round the middle of what is visible."""
+    column, row = (side // 2 for side in picture.size)
+    if picture.alpha is not None:
+        row = median_high(np.flatnonzero(picture.alpha.any(1)).tolist())
+        column = median_high(np.flatnonzero(picture.alpha[row]).tolist())
+    middle = picture.cropped((slice(max(0, row - 256), row + 256), slice(max(0, column - 256), column + 256)))
+    sample = convert(_without_hidden(middle), np.float32)
+    grain = np.abs(sample - cv2.blur(sample, (5, 5)))
+    return 1.48 * float(np.median(grain[::4, ::4] if middle.alpha is None else grain[middle.alpha > 0]))
+
+
+def _without_hidden(picture: Picture) -> np.ndarray:
+    """The pixels, with each transparent one given the mean of the visible ones near it."""
+    if picture.alpha is None or picture.alpha.all():
+        return picture.pixels
+    visible = picture.alpha > 0
+    blurred = cv2.blur(replace(picture, alpha=visible.astype(np.float32)).premultiplied(), (5, 5))
+    return np.where(visible[..., None], picture.pixels, picture.with_premultiplied(blurred).pixels)

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -21,6 +22,9 @@ from .views import to_array, to_tensor
 _DEPTH = 0.13  # of the network's size: how far from known pixels it has learned to fill
 _TILES = 7  # at most about this many tiles a side; a longer hole is filled at a coarser scale
 _SURVEY = 1024  # holes are found on a mask of at most this many cells a side
+_SPECK_TILES = 100  # the network fills so many tiles of specks, the largest first. It gains little on the rest
+
+Window = tuple[slice, slice]
 
 
 def inpaint(image: files.Source, mask: masks.MaskSource, model: str | os.PathLike[str] = "inpaint") -> Any:
@@ -30,17 +34,45 @@ def inpaint(image: files.Source, mask: masks.MaskSource, model: str | os.PathLik
     network = checkpoints.load_for("inpaint", model)
     # The holes start at zero, so that not even rounding recalls what was in them.
     pixels = cv2.copyTo(picture.pixels, ~region, np.zeros_like(picture.pixels))
-    for window, own, depth in _holes(region, network.config.size):
-        crop, hole = picture.cropped(window), region[window]
-        fill = _fill(network, crop, hole > 0, depth)
-        weights = hole * own
-        for strip in strips(crop.size, weights):
+
+    def paste(window: Window, own: np.ndarray, fill: np.ndarray) -> None:
+        weights = region[window] * own
+        for strip in strips(weights.shape[::-1], weights):
             share = convert(weights[strip], np.float32)
             blend(pixels[window][strip], fill[strip] * peak(pixels.dtype), weights[strip], share)
+
+    larger = region.copy()
+    for rank, (window, own) in enumerate(_specks(region, network.config.size)):
+        crop, hole = picture.cropped(window), region[window] > 0
+        paste(window, own, _fill(network, crop, hole, 1) if rank < _SPECK_TILES else _diffused(crop, hole))
+        larger[window][own] = 0
+    for window, own, depth in _holes(larger, network.config.size):
+        paste(window, own & (larger[window] > 0), _fill(network, picture.cropped(window), region[window] > 0, depth))
     return files.like(image, replace(picture, pixels=pixels))
 
 
-def _holes(mask: np.ndarray, tile: int) -> Iterator[tuple[tuple[slice, slice], np.ndarray, float]]:
+def _specks(mask: np.ndarray, tile: int) -> Iterator[tuple[Window, np.ndarray]]:
+    """Thin holes of up to half a tile, the largest first: a tile's window, and which of its pixels are theirs.
+
+    Those of up to a quarter share a tile with their neighbours.
+    """
+    left, top, width, height = cv2.boundingRect(mask)
+    left, top, right, bottom = max(left - tile, 0), max(top - tile, 0), left + width + tile, top + height + tile
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(mask[top:bottom, left:right])
+    core = cv2.erode(np.sign(mask[top:bottom, left:right]), np.ones((int(1.7 * _DEPTH * tile),) * 2, np.uint8))
+    lengths = stats[:, 2:4].max(1)
+    lengths[0] = lengths[labels[core > 0]] = tile  # the background and thick holes are no specks
+    groups = defaultdict(list)
+    for label in sorted(np.flatnonzero(lengths <= tile / 2), key=lambda label: -stats[label, cv2.CC_STAT_AREA]):
+        groups[tuple(centres[label] // (tile / 2)) if lengths[label] <= tile / 4 else label].append(label)
+    for group in groups.values():
+        middle = (stats[group, :2].min(0) + (stats[group, :2] + stats[group, 2:4]).max(0)) // 2
+        x, y = np.minimum(middle - tile // 2, np.subtract(labels.shape[::-1], tile)).clip(0)
+        own = np.isin(labels[y : y + tile, x : x + tile], group)
+        yield (slice(top + y, top + y + len(own)), slice(left + x, left + x + own.shape[1])), own
+
+
+def _holes(mask: np.ndarray, tile: int) -> Iterator[tuple[Window, np.ndarray, float]]:
     """For each connected hole: a window round it, which of the window's pixels are its own, and its depth."""
     cell = math.ceil(max(mask.shape) / _SURVEY)
     coarse = cv2.dilate(mask, np.ones((cell, cell), np.uint8), anchor=(0, 0))[::cell, ::cell]
@@ -58,12 +90,24 @@ def _holes(mask: np.ndarray, tile: int) -> Iterator[tuple[tuple[slice, slice], n
         yield window, (labels[cells] == label).repeat(cell, 1).repeat(cell, 0)[:rows, :columns], depth
 
 
+def _known(crop: Picture, hole: np.ndarray) -> np.ndarray:
+    return ~hole if crop.alpha is None else ~hole & (crop.alpha > 0)
+
+
+def _diffused(crop: Picture, hole: np.ndarray) -> np.ndarray:
+    """As `_fill`, by OpenCV's Navier-Stokes method."""
+    known = _known(crop, hole)
+    planes = cv2.split(convert(crop.pixels, np.float32) * known[..., None] * 255)
+    filled = cv2.merge([cv2.inpaint(plane, (~known).view(np.uint8), 2, cv2.INPAINT_NS) for plane in planes])
+    return (filled / 255).clip(0, 1)
+
+
 def _fill(network: PaperNetwork, crop: Picture, hole: np.ndarray, depth: float) -> np.ndarray:
     """The crop with its holes filled, as float32 of its own size. Nothing under the holes is read."""
     tile = network.config.size
     scale = min(1.0, _DEPTH * tile / depth, _TILES * tile / max(crop.size))
     size = max(1, round(crop.size[0] * scale)), max(1, round(crop.size[1] * scale))
-    known = ~hole if crop.alpha is None else ~hole & (crop.alpha > 0)
+    known = _known(crop, hole)
     # Shrunk by whole steps first, while that is cheap, and only then in floats.
     step = max(1, int(1 / scale / 3))
     step = step if known[::step, ::step].any() else 1
@@ -72,7 +116,8 @@ def _fill(network: PaperNetwork, crop: Picture, hole: np.ndarray, depth: float) 
     weights = resize(weights, size)
     small, gone = colours / np.maximum(weights, 1e-12)[..., None], weights <= 0.3 * weights.max()
     filled = _run_tiles(network, small, gone)
-    return cv2.resize(filled, crop.size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
+    filled = cv2.resize(filled, crop.size, interpolation=cv2.INTER_CUBIC)
+    return filled.clip(0, 1, out=filled)
 
 
 def _run_tiles(network: PaperNetwork, image: np.ndarray, hole: np.ndarray) -> np.ndarray:

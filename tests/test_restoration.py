@@ -6,7 +6,7 @@ import pytest
 from helpers import distance, psnr, scene
 
 import harmony
-from harmony import HarmonyError
+from harmony import HarmonyError, checkpoints
 
 
 def strokes(shape, width=9):
@@ -73,3 +73,32 @@ def test_enhancement_has_a_strength_and_keeps_the_form():
     for array in (dark[..., 1] // 4, dark.astype(np.uint16) * 64, dark / 1020, dark[:1, :1]):
         result = harmony.enhance(array)
         assert (result.shape, result.dtype) == (array.shape, array.dtype) and result.mean() > array.mean()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+def test_hidden_colours_do_not_sway_enhancement(dtype):
+    rng = np.random.default_rng(0)
+    dark = (scene("portrait") / 8 + rng.normal(0, 1.5, (256, 256, 3))).clip(0, 255).astype(np.uint8)
+    visible = np.ones((256, 256, 1), bool)
+    visible[40:220, 30:230] = visible[::9] = False
+    for shown in (dark, dark[..., :1].repeat(3, 2)):
+        inputs = [
+            np.asarray(
+                harmony.read(np.dstack([np.where(visible, shown, hidden), visible * np.uint8(255)])).astype(dtype)
+            )
+            for hidden in (shown, rng.integers(256, size=dark.shape, dtype=np.uint8))
+        ]
+        one, other = map(harmony.enhance, inputs)
+        assert np.array_equal(one * visible, other * visible) and (one * visible).mean() > (inputs[0] * visible).mean()
+        assert np.array_equal(other * ~visible, inputs[1] * ~visible)
+
+
+def test_thousands_of_specks_share_few_runs_of_the_network():
+    photo, rng = cv2.resize(scene("portrait"), (1500, 1000)), np.random.default_rng(0)
+    hole = np.zeros((1000, 1500), np.uint8)
+    hole[rng.integers(1000, size=3000), rng.integers(1500, size=3000)] = 1
+    hole, runs = cv2.dilate(hole, np.ones((3, 3))) > 0, []
+    with checkpoints.load_for("inpaint", "inpaint").register_forward_hook(lambda *_: runs.append(1)):
+        result = harmony.inpaint(photo * ~hole[..., None], hole)
+    assert 0 < len(runs) <= 100
+    assert np.array_equal(result[~hole], photo[~hole]) and psnr(result[hole], photo[hole]) > 38
