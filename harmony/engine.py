@@ -20,7 +20,7 @@ class Engine(Protocol):
     axes: tuple[str, ...]  # empty for a network with no light code
     decomposes: bool
 
-    def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
+    def harmonizing(self, picture: Picture, mask: np.ndarray, *, pasted: bool = False) -> Look:
         """Towards the light of what lies outside the mask."""
 
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Look:

@@ -124,13 +124,13 @@ class Model:
         mask = placing.coverage(layer)
         if mask.min() == 255:
             raise HarmonyError("The cut-out covers the whole background: cut the object out of it, or scale it down.")
-        analysis = self._harmonizing(placing.over(layer, scene), masks.Exact(mask), invert)
+        analysis = self._harmonizing(placing.over(layer, scene), masks.Exact(mask), invert, pasted=True)
         return replace(analysis, layers=(layer, scene), changing=int(invert))
 
-    def _harmonizing(self, image: Source, mask: MaskSource, invert: bool) -> Analysis:
+    def _harmonizing(self, image: Source, mask: MaskSource, invert: bool, *, pasted: bool = False) -> Analysis:
         picture = files.read(image)
         region = masks.read(mask, picture, invert=invert)
-        look = self._engine.harmonizing(picture, region)
+        look = self._engine.harmonizing(picture, region, pasted=pasted)
         return Analysis(self._engine, look, picture, region, files.form_of(image), picture.is_grey())
 
     def _relighting(self, image: Source, like: Source | None, mask: MaskSource | None) -> Analysis:

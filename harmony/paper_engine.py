@@ -59,7 +59,7 @@ class PaperEngine:
             block.register_forward_hook(self._tick)
 
     @_in_turn
-    def harmonizing(self, picture: Picture, mask: np.ndarray) -> Look:
+    def harmonizing(self, picture: Picture, mask: np.ndarray, *, pasted: bool = False) -> Look:
         image, region = self._inputs(picture, mask)
         state = self._encode(image, region)
         return self._look(state, self.network.decode(state), image, region)

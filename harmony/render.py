@@ -21,6 +21,12 @@ class Edit:
     matrix: np.ndarray = field(default_factory=lambda: np.eye(3, dtype=np.float32))
     gain: np.ndarray = field(default_factory=lambda: np.ones((1, 1, 3), np.float32))  # (h, w, 3), over the picture
 
+    def towards(self, other: "Edit", share: float) -> "Edit":
+        """The edit that lies a `share` of the way to another."""
+        size = max(self.gain.shape[:2], other.gain.shape[:2])[::-1]
+        parts = ((edit.curves, edit.matrix, cv2.resize(edit.gain, size)) for edit in (self, other))
+        return Edit(*(own + np.float32(share) * (new - own) for own, new in zip(*parts, strict=True)))
+
     def colourless(self) -> "Edit":
         """The same change of brightness, under which greys stay grey."""
         matrix = np.repeat(self.matrix.mean(0, keepdims=True), 3, 0)

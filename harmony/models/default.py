@@ -8,16 +8,26 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .base import Settings
+from .gate import SeamGate
 from .layers import attend
 from .light import AXES, KNOTS, RESIDUAL, STATISTICS, Change, LightReader, Reading, extent, residual, shares
+from .matcher import LightMatcher
+from .mobilenet import MobileNet
 from .seam import Findings, SeamReader
 from .trunk import WIDTHS, Trunk
 
 _REGIONS = 4  # foreground, background, and a band on either side of the mask's edge
 _SHAPES = 6
+MATCHING_PARTS = ("backbone", "matcher", "gate")  # the modules that come with `DefaultConfig.matcher`
 # Measured with the bundled reader, on held-out photographs.
 _CENTRE = (0.0, 0.2, -0.65, -0.7, -0.8, 0.35, 0.0, 0.0)
 _UNITS = (0.75, 1.35, 1.75, 1.7, 1.65, 1.15, 0.55, 0.85)
+
+
+class MatcherConfig(Settings):
+    width: int = Field(default=96, gt=0, multiple_of=6)
+    content: PositiveInt = 24  # channels kept of the backbone's features
+    dropout: float = Field(default=0.15, ge=0, lt=1)  # of those channels
 
 
 class DefaultConfig(Settings):
@@ -29,6 +39,7 @@ class DefaultConfig(Settings):
     layers: PositiveInt = 3
     strips: PositiveInt = 91  # across the mask's edge, for each view
     reader_width: PositiveInt = 256
+    matcher: MatcherConfig | None = None  # without one, the seam network serves every region
     # In the network's own code: the mean and standard deviation among photographs, which are 0 and 1 on the sliders.
     centre: tuple[float, ...] = Field(default=_CENTRE, min_length=len(AXES), max_length=len(AXES))
     units: tuple[PositiveFloat, ...] = Field(default=_UNITS, min_length=len(AXES), max_length=len(AXES))
@@ -78,6 +89,10 @@ class DefaultNetwork(nn.Module):
         for layer in (self.head, self.field_head):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
+        if config.matcher:
+            self.backbone = MobileNet().requires_grad_(False)
+            self.matcher = LightMatcher(config.matcher.width, config.matcher.content, config.matcher.dropout)
+            self.gate = SeamGate(width)
 
     def read(self, image: Tensor, region: Tensor) -> Reading:
         """The light of one region on its own."""

@@ -8,15 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-AXES = ("exposure", "warmth", "tint", "contrast", "saturation", "shadows", "across", "down")
+from .. import axes
+from ..axes import AXES, GAINS, LUMA, log_gains
+
 KNOTS = 9
 RESIDUAL = 3 * KNOTS + 9
 
-# What 1.0 on each axis does to sRGB values: a log gain, a log exponent or, for shadows, a lift.
-_STEP = (0.2, 0.06, 0.03, 0.12, 0.2, 0.04, 0.12, 0.12)
-# The log gains of red, green and blue along exposure, warmth and tint.
-_GAINS = ((1.0, 1.0, 1.0), (1.0, 0.0, -1.0), (0.6, -0.6, 0.6))
-_LUMA = (0.299, 0.587, 0.114)
 _LEVELS = (0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995)
 # How near two colours must be, in log exposure, warmth and tint, to count as one surface.
 _TOLERANCES = ((0.07, 0.025, 0.015), (0.2, 0.03, 0.015), (0.2, 0.08, 0.04), (0.5, 0.05, 0.03))
@@ -50,7 +47,7 @@ def quantiles(pixels: Tensor, weights: Tensor) -> Tensor:
     """
     rgb = pixels.flatten(2)
     r, g, b = rgb.unbind(1)
-    luma = _LUMA[0] * r + _LUMA[1] * g + _LUMA[2] * b
+    luma = LUMA[0] * r + LUMA[1] * g + LUMA[2] * b
     chroma = torch.maximum(torch.maximum(r, g), b) - torch.minimum(torch.minimum(r, g), b)
     channels = torch.stack([r, g, b, luma, r - g + 0.5, b - g + 0.5, chroma], 1)
     bins = (channels * 255).round().clamp(0, 255).long()
@@ -116,18 +113,18 @@ class LightReader(nn.Module):
         strangers do. Beside itself, a picture is not changed at all.
         """
         gap = own.code - other.code
-        pull, overlap = _common_colours(own.swatches, other.swatches, _log_gains(gap.detach()))
+        pull, overlap = _common_colours(own.swatches, other.swatches, log_gains(gap.detach()))
         signed = torch.cat([gap / 2, own.statistics - other.statistics, pull], -1)
         shared = torch.cat([(own.statistics + other.statistics) / 2, overlap], -1)
         inputs = torch.stack([torch.cat([sign * signed, shared], -1) for sign in (1, -1, 0)])
         there, back, still = self.compare_head(self.compare(inputs))
-        axes = len(AXES)
-        trust, shift = (there + back)[:, :axes], (there - back)[:, axes : 2 * axes]
+        count = len(AXES)
+        trust, shift = (there + back)[:, :count], (there - back)[:, count : 2 * count]
         source = own.code + 0.25 * trust * gap + 0.5 * shift
         # Between pictures with hardly a colour in common, a difference of tint is more often leaves than light.
         foreign = (-4 * (overlap[:, -1:] + 0.7)).sigmoid() * gap.new_tensor([axis == "tint" for axis in AXES])
         source = torch.lerp(source, other.code, 0.6 * foreign)
-        return Change(source, other.code, span, *residual((there - still)[:, 2 * axes :]))
+        return Change(source, other.code, span, *residual((there - still)[:, 2 * count :]))
 
 
 def residual(values: Tensor) -> tuple[Tensor, Tensor]:
@@ -137,15 +134,10 @@ def residual(values: Tensor) -> tuple[Tensor, Tensor]:
     return 0.03 * knots.mean(2, keepdim=True) + 0.015 * knots, 0.08 * (mix - mix.mean(2, keepdim=True))
 
 
-def _log_gains(code: Tensor) -> Tensor:
-    """(B, 8) -> the log gains of red, green and blue: (B, 1, 3)."""
-    return (code[:, None, :3] * code.new_tensor(_STEP[:3])) @ code.new_tensor(_GAINS)
-
-
-def _common_colours(own: Tensor, other: Tensor, log_gains: Tensor) -> tuple[Tensor, Tensor]:
+def _common_colours(own: Tensor, other: Tensor, gains: Tensor) -> tuple[Tensor, Tensor]:
     """At each tolerance: by how much the colours that nearly match after the gains still differ, and how many do."""
-    opponent = own.new_tensor(_GAINS).inverse()
-    first, second = (own[..., :3] - log_gains) @ opponent, other[..., :3] @ opponent
+    opponent = own.new_tensor(GAINS).inverse()
+    first, second = (own[..., :3] - gains) @ opponent, other[..., :3] @ opponent
     weights = [x[..., 3] * x[..., :3].mean(-1).exp() for x in (own, other)]  # dark colours are mostly noise
     pairs = weights[0][:, :, None] * weights[1][:, None] / (weights[0].sum(1) * weights[1].sum(1))[:, None, None]
     pulls, overlaps = [], []
@@ -157,6 +149,19 @@ def _common_colours(own: Tensor, other: Tensor, log_gains: Tensor) -> tuple[Tens
         pulls.append(3 * (near.sum(2)[:, None] @ a - near.sum(1)[:, None] @ b)[:, 0] / total)
         overlaps.append(total.log() / 2 + 1.5)
     return torch.cat(pulls, -1), torch.cat(overlaps, -1)
+
+
+def interpolated(knots: Tensor, rgb: Tensor) -> Tensor:
+    """Each channel's curve, given as (B, K, 3) values at even steps from 0 to 1, at (B, N, 3) colours."""
+    position = rgb * (knots.shape[1] - 1)
+    left = position.long().clamp(max=knots.shape[1] - 2)
+    return torch.lerp(knots.gather(1, left), knots.gather(1, left + 1), position - left)
+
+
+def _sampled(field: Tensor, xy: Tensor) -> Tensor:
+    """A square field at grid coordinates. Clamping continues its border, which MPS cannot do by padding."""
+    last = 1 - 1 / field.shape[-1]
+    return F.grid_sample(field, xy.clamp(-last, last), align_corners=False)
 
 
 @dataclass(frozen=True)
@@ -179,35 +184,24 @@ class Change:
     def _each(self, change: Callable[[Tensor], Tensor]) -> "Change":
         return replace(self, **{name: change(x) for name, x in vars(self).items() if x is not None})
 
-    def _difference(self) -> Tensor:
-        return ((self.target - self.source) * self.source.new_tensor(_STEP))[:, None]
-
     def curves(self, rgb: Tensor) -> Tensor:
         """Take the source's exposure and cast out of (B, N, 3) values in [0, 1], then move contrast and shadows."""
-        difference, gains = self._difference(), _log_gains(self.source).exp()
-        x = rgb / gains
-        x = x * ((x + 0.03) / 0.5) ** difference[..., 3:4].clamp(-1.5, 1.5).expm1()
-        x = x + difference[..., 5:6].clamp(max=0.28) * (-x / 0.3).exp()  # a larger lift would fold the curve
-        if self.knots is None:
-            return x
-        position = rgb * (KNOTS - 1)
-        left = position.long().clamp(max=KNOTS - 2)
-        return x + torch.lerp(self.knots.gather(1, left), self.knots.gather(1, left + 1), position - left) / gains
+        gains = log_gains(self.source).exp()
+        x = axes.toned(rgb / gains, self.target - self.source)
+        return x if self.knots is None else x + interpolated(self.knots, rgb) / gains
 
     def matrix(self) -> Tensor:
         """(B, 3, 3): move the saturation, then put the target's exposure and cast in."""
-        eye, grey = torch.eye(3, device=self.source.device), self.source.new_tensor(_LUMA)
-        matrix = grey + self._difference()[..., 4:5].exp() * (eye - grey)
+        matrix = axes.saturation_matrix(self.target - self.source)
         if self.mix is not None:
-            matrix = matrix @ (eye + self.mix)
-        return _log_gains(self.target).exp().mT * matrix
+            matrix = matrix + matrix @ self.mix
+        return log_gains(self.target).exp().mT * matrix
 
     def gain(self, xy: Tensor) -> Tensor:
         """The gain, (B, N, 3), at (B, N, 2) grid coordinates."""
-        centre, half = self.extent[:, None].chunk(2, -1)
-        log = ((((xy - centre) / half).clamp(-1.5, 1.5)) @ self._difference()[..., 6:].mT).expand(-1, -1, 3)
+        log = axes.log_ramp(xy, self.extent, self.target - self.source).expand(-1, -1, 3)
         if self.field is not None:
-            log = log + F.grid_sample(self.field, xy[:, None], padding_mode="border", align_corners=False)[:, :, 0].mT
+            log = log + _sampled(self.field, xy[:, None])[:, :, 0].mT
         return log.exp()
 
     def __call__(self, rgb: Tensor, xy: Tensor) -> Tensor:
@@ -239,6 +233,6 @@ class Change:
         signs = torch.ones_like(self.source)
         signs[:, AXES.index("across")] = half[:, 0].sign()
         xy = (grid(size, frames.device) - centre[:, None]) / half[:, None]
-        field = F.grid_sample(self.field, xy.unflatten(1, (size, size)), padding_mode="border", align_corners=False)
+        field = _sampled(self.field, xy.unflatten(1, (size, size)))
         span = torch.cat([centre + half * self.extent[:, :2], half.abs() * self.extent[:, 2:]], 1)
         return Change(self.source * signs, self.target * signs, span, self.knots, self.mix, field)

@@ -27,7 +27,7 @@ class SeamReader(nn.Module):
     What it finds is then weighed against the whole strip.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, heads: bool = True) -> None:
         super().__init__()
         self.window = nn.Linear(_WINDOW * BREADTH * 6, _WIDTH)
         self.position = nn.Parameter(torch.zeros(LENGTH - _WINDOW + 1, _WIDTH))
@@ -37,8 +37,9 @@ class SeamReader(nn.Module):
         self.whole = nn.Sequential(
             nn.Linear(width + LENGTH * BREADTH * 6, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
         )
-        self.strip_head = nn.Linear(width, 3 * LENGTH + 1)
-        self.verdict_head = nn.Linear(2 * width, 2)
+        if heads:
+            self.strip_head = nn.Linear(width, 3 * LENGTH + 1)
+            self.verdict_head = nn.Linear(2 * width, 2)
 
     def forward(self, strips: Tensor) -> Tensor:
         grey = strips.mean(-1, keepdim=True)

@@ -32,9 +32,24 @@ Folders = Annotated[
 ]
 
 
+class Examples(Settings):
+    """How often each kind of the matcher's examples is made. Those that remain after the first four are objects."""
+
+    timelapse: float = Field(default=0.04, ge=0, le=1)  # two real frames of one camera
+    transfer: float = Field(default=0.25, ge=0, le=1)  # one picture takes the light of another
+    sky: float = Field(default=0.08, ge=0, le=1)  # the land under another sky, or the sky over it
+    scene: float = Field(default=0.12, ge=0, le=1)  # an object in a photograph that has no mask
+    moody: float = Field(default=0.35, ge=0, le=1)  # the scene is given a light of its own
+    stranger: float = Field(default=0.5, ge=0, le=1)  # an object is shown with another's scene
+    inverted: float = Field(default=0.07, ge=0, le=1)  # the scene is what must change
+    object_spread: NonNegativeFloat = 0.7  # scales how far an object's own light may be off
+    floor: float = 25
+
+
 class Data(Settings):
     photos: MaybeFolder = None  # images/ and, for harmonization, masks/
     triplets: Folders = ()  # iHarmony4 or HVIDIT
+    timelapses: MaybeFolder = None  # a folder of frames for each fixed camera
     pairs: MaybeFolder = None  # low/ and high/, for enhancement
     paired_share: float = Field(default=0.3, ge=0, le=1)  # of the samples, when there are photos as well
     crop_pairs: bool = False
@@ -43,10 +58,12 @@ class Data(Settings):
     validation_samples: PositiveInt = 512
     workers: NonNegativeInt = 0
     mix: Mix = Mix()
+    examples: Examples = Examples()
 
     def folders(self) -> dict[str, list[Path]]:
         """The folders that are set, by key."""
         given = {"data.photos": (self.photos,), "data.triplets": self.triplets, "data.pairs": (self.pairs,)}
+        given["data.timelapses"] = (self.timelapses,)
         return {key: paths for key, values in given.items() if (paths := [path for path in values if path])}
 
 
@@ -65,7 +82,7 @@ class Optimiser(Settings):
 
 
 class Run(Settings):
-    stage: Literal["light", "main"] = "main"  # the default network learns its light code first
+    stage: Literal["light", "main", "gate", "matcher"] = "main"  # the part of the default network that learns
     model: Config
     data: Data = Data()
     optimiser: Optimiser = Optimiser()

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .. import datasets, files, masks, seam
-from ..models.default import DefaultConfig, DefaultNetwork
+from ..models.default import MATCHING_PARTS, DefaultConfig, DefaultNetwork
 from ..models.paper import PaperNetwork
 from ..picture import Picture, decimate, resize, within
 from ..views import closer, to_tensor, view
@@ -25,30 +25,36 @@ _INPUTS = ("image", "foreground", "background", "strips")
 _NOISE = 0.006  # no guess is asked to be finer
 
 
+def triplet_cases(run: Run) -> list[datasets.Case]:
+    cases = [case for root in run.data.triplets for case in datasets.composites(root, "train")]
+    datasets.refuse(datasets.missing(cases) + [f"{case.image} has no real image" for case in cases if not case.truth])
+    return cases
+
+
+def read_triplet(rng: Generator, case: datasets.Case) -> Triplet:
+    assert case.mask is not None
+    assert case.truth is not None
+    composite = files.read(case.image)
+    arrays = [
+        composite.srgb8(),
+        masks.read(case.mask, composite),
+        resize(files.read(case.truth).srgb8(), composite.size),
+    ]
+    image, mask, real = flipped(rng, arrays)
+    return Triplet(image, mask, real, mask)
+
+
 class HarmonizeTask(Task):
     def __init__(self, run: Run, *, held_out: bool) -> None:
         super().__init__(run, held_out=held_out)
-        cases = [case for root in run.data.triplets for case in datasets.composites(root, "train")]
-        datasets.refuse(
-            datasets.missing(cases) + [f"{case.image} has no real image" for case in cases if not case.truth]
-        )
-        self.paired = self.split(cases)
+        self.paired = self.split(triplet_cases(run))
 
     def from_photos(self, rng: Generator, photos: Photos) -> Batch:
         made = synthesize_unseen(rng, photos) if self.held_out else synthesize(rng, photos, self.run.data.mix)
         return self.encode(rng, made)
 
     def from_pair(self, rng: Generator, case: datasets.Case) -> Batch:
-        assert case.mask is not None
-        assert case.truth is not None
-        composite = files.read(case.image)
-        arrays = [
-            composite.srgb8(),
-            masks.read(case.mask, composite),
-            resize(files.read(case.truth).srgb8(), composite.size),
-        ]
-        image, mask, real = flipped(rng, arrays)
-        return self.encode(rng, Triplet(image, mask, real, mask))
+        return self.encode(rng, read_triplet(rng, case))
 
     @abstractmethod
     def encode(self, rng: Generator, triplet: Triplet) -> Batch:
@@ -94,7 +100,8 @@ class DefaultTask(HarmonizeTask):
         self.check(("foreground", "seam", "verdict"), "data.photos or data.triplets")
 
     def prepare(self, network: DefaultNetwork) -> None:
-        network.reader.requires_grad_(False)
+        for name, part in network.named_children():
+            part.requires_grad_(name not in ("reader", *MATCHING_PARTS))
         network.trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(self, rng: Generator, triplet: Triplet) -> Batch:

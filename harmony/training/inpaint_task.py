@@ -13,7 +13,8 @@ from ..views import to_tensor
 from .config import Run
 from .losses import colour_error, feature_terms, masked_error, root_error, ssim
 from .photos import Photos
-from .pretrained import Backbone
+from ..models.mobilenet import MobileNet
+from . import pretrained
 from .task import Batch, Outcome, Task
 
 
@@ -21,13 +22,13 @@ class InpaintTask(Task):
     def __init__(self, run: Run, *, held_out: bool) -> None:
         super().__init__(run, held_out=held_out)
         self.check(("hole", "known", "colour", "perceptual", "style", "foreground", "ssim"))
-        self.backbone: Backbone | None = None
+        self.backbone: MobileNet | None = None
 
     def prepare(self, network: PaperNetwork) -> None:
         if self.run.loss.get("perceptual") or self.run.loss.get("style"):
-            self.backbone = Backbone().eval().requires_grad_(False).to(next(network.parameters()).device)
+            self.backbone = MobileNet().eval().requires_grad_(False).to(next(network.parameters()).device)
             if self.run.pretrained:
-                self.backbone.load_pretrained()
+                pretrained.load(self.backbone)
 
     def from_photos(self, rng: Generator, photos: Photos) -> Batch:
         if self.run.data.holes == "paper":

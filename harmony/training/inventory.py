@@ -45,6 +45,7 @@ def _groups(task: Task) -> Iterator[list[Path]]:
     if task.photos:
         yield from ([x for x in (image, task.photos.masks.get(image.stem)) if x] for image in task.photos.images)
     yield from ([x for x in (case.image, case.mask, case.truth) if x] for case in task.paired)
+    yield from task.timelapses
 
 
 def _unfit(group: list[Path]) -> list[str]:

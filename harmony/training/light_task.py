@@ -1,7 +1,5 @@
 """Teaching the default network to read light codes, from parts of one photograph under known changes of light."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -50,7 +48,11 @@ class LightTask(Task):
             seeds = rng.integers(2**31, size=2)
             lit = [recolour.unseen(np.random.default_rng(seeds[i]), x) for i, x in ((0, other), (1, plain), (0, plain))]
         else:
-            grades, seeds, sided = [_light(rng), _light(rng)], rng.integers(2**31, size=2), rng.random() < 0.2
+            grades, seeds, sided = (
+                [recolour.any_light(rng), recolour.any_light(rng)],
+                rng.integers(2**31, size=2),
+                rng.random() < 0.2,
+            )
             lit = [
                 grades[i](recolour.shade(np.random.default_rng(seeds[i]), x, 0.2) if sided else x)
                 for i, x in ((0, other), (1, plain), (0, plain))
@@ -109,18 +111,6 @@ class LightTask(Task):
 def _greenness(colours: Tensor) -> Tensor:
     red, green, blue = (colours.clamp_min(0).mean(1) + 0.05).log().unbind(1)
     return green - (red + blue) / 2
-
-
-def _light(rng: Generator) -> recolour.Grade:
-    """Mostly what lamps and skies do, which is to scale the channels. Tone and saturation vary less."""
-    kind = rng.random()
-    if kind < 0.1:
-        return recolour.Grade()
-    if kind < 0.2:
-        return recolour.mood(rng)
-    exposure, warmth, tint = rng.normal((-0.35, 0, 0), (0.85, 0.33, 0.13))
-    tone = recolour.retouch(rng, rng.uniform(0, 0.8))
-    return replace(tone, exposure=exposure, warmth=warmth, tint=tint, shoulder=tone.shoulder * (rng.random() < 0.4))
 
 
 def _split(rng: Generator, photo: np.ndarray, labels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray | None]]:

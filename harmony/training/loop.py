@@ -17,7 +17,8 @@ from tqdm import tqdm
 from .. import checkpoints, devices
 from ..errors import HarmonyError
 from ..models import Network, build
-from . import inventory, lineage, optimiser, records, resuming
+from ..models.default import MATCHING_PARTS, DefaultNetwork
+from . import inventory, lineage, optimiser, pretrained, records, resuming
 from .batches import batches
 from .config import Run
 from .losses import masked_error
@@ -72,7 +73,8 @@ def _train(run: Run, device: torch.device, rank: int, world: int) -> None:
     network = (build(run.model) if state else _starting_network(run)).to(device).train()
     origin = (state.get("lineage") or lineage.unrecorded(run)) if state else lineage.starting(run)
     _say(rank, f"The terms of these weights: {origin['terms']}.")
-    task.prepare(network)
+    for side in sides[: 1 if rank else 2]:
+        side.prepare(network)
     for name, weight in network.named_parameters():
         if not name.startswith(run.only):
             weight.requires_grad_(False)
@@ -100,6 +102,7 @@ def _train(run: Run, device: torch.device, rank: int, world: int) -> None:
     progress = tqdm(loader, "training", steps, initial=step, unit="step", disable=rank > 0, mininterval=1)
     for batch in progress:
         share = optimiser.rate_share(run.optimiser, step, steps, None if run.steps else run.epochs)
+        torch.default_generator.manual_seed(hash((run.seed, step, rank)))  # dropout is the same after a resume
         losses.append(_step(run, objective, optimisers, batch, share))
         step += 1
         averaged.update_parameters(network)
@@ -170,10 +173,20 @@ def _restore(part: nn.Module | torch.optim.Optimizer, saved: dict) -> None:
 
 
 def _starting_network(run: Run) -> Network:
+    """Fresh weights, under those of `init`. Default networks with and without a matcher share all the rest."""
     network = build(run.model)
-    if run.init:
+    start = checkpoints.load(run.init) if run.init else None
+    if isinstance(network, DefaultNetwork) and network.config.matcher and not hasattr(start, "matcher"):
+        if run.pretrained:
+            pretrained.load(network.backbone)
+        if isinstance(start, DefaultNetwork) and start.config.width == network.config.width:
+            network.gate.reader.load_state_dict(start.seam.state_dict(), strict=False)  # without its heads
+    if start:
         try:
-            network.load_state_dict(checkpoints.load(run.init).state_dict())
+            partly = isinstance(network, DefaultNetwork) and isinstance(start, DefaultNetwork)
+            unmatched = network.load_state_dict(start.state_dict(), strict=not partly)
+            if any(not key.startswith(MATCHING_PARTS) for keys in unmatched for key in keys):
+                raise RuntimeError("another depth")
         except RuntimeError as error:
             raise HarmonyError(f"The weights of {run.init} do not fit the model that the config describes.") from error
     return network

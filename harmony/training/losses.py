@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ..models.mobilenet import MobileNet
 from ..models.paper import Output
-from .pretrained import Backbone
 
 
 def root_error(squared: Tensor, floor: float = 12) -> Tensor:
@@ -71,13 +71,13 @@ def colour_error(result: Tensor, truth: Tensor) -> Tensor:
     return 1 - (cosine.clamp_min(0) + 1e-4).pow(0.4).mean()
 
 
-def feature_terms(backbone: Backbone, result: Tensor, truth: Tensor) -> dict[str, Tensor]:
+def feature_terms(backbone: MobileNet, result: Tensor, truth: Tensor) -> dict[str, Tensor]:
     """The perceptual and style terms."""
 
     def gram(x: Tensor) -> Tensor:
         return x.flatten(2) @ x.flatten(2).mT / x[0].numel()
 
-    pairs = list(zip(backbone(result), backbone(truth), strict=True))
+    pairs = list(zip(backbone.early(result), backbone.early(truth), strict=True))
     return {
         "perceptual": torch.stack([F.l1_loss(a, b) for a, b in pairs]).sum(),
         "style": torch.stack([F.l1_loss(gram(a), gram(b)) for a, b in pairs]).sum(),

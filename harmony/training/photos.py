@@ -2,25 +2,25 @@
 
 import zlib
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.random import Generator
-from PIL import ImageOps
 
-from .. import files, masks
+from .. import files, labels as labelling, masks
 from ..errors import HarmonyError
 
-_LONGEST = 384  # photographs are kept in memory at no more than this many pixels a side
-_CACHED = 20_000
+_MOST_LABELS = 200
+_CACHED_BYTES = 6 * 2**30
 
 
 class Photos:
     """`root/images/*` with `root/masks/*` of the same stems. A photograph with no mask gets regions of its own."""
 
-    def __init__(self, root: Path, *, held_out: bool, share: float) -> None:
+    def __init__(self, root: Path, *, held_out: bool, share: float, longest: int = 384) -> None:
+        self.longest = longest
         folder, self.mask_folder = _inside(root, "images"), _inside(root, "masks")
         folder = folder if folder.is_dir() else root
         images = files.pictures_in(folder)
@@ -36,7 +36,7 @@ class Photos:
     def __getitem__(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """An sRGB uint8 picture and its label map, in which 0 is no object."""
         path = self.images[index]
-        return _load(path, self.masks.get(path.stem))
+        return _load(path, self.masks.get(path.stem), self.longest)
 
     def pick(self, rng: Generator, *, small: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """A random crop of a random photograph and of its labels, flipped half of the time.
@@ -55,9 +55,9 @@ def _inside(root: Path, name: str) -> Path:
     return max((path for path in root.glob("*") if path.name.lower() == name), default=root / name)
 
 
-@lru_cache(_CACHED)
-def _load(image_path: Path, mask_path: Path | None) -> tuple[np.ndarray, np.ndarray]:
-    image = files.read(image_path).preview(_LONGEST).srgb8()
+@cached(LRUCache(_CACHED_BYTES, lambda arrays: sum(array.nbytes for array in arrays)))
+def _load(image_path: Path, mask_path: Path | None, longest: int) -> tuple[np.ndarray, np.ndarray]:
+    image = files.read(image_path).preview(longest).srgb8()
     size = image.shape[1::-1]
     if mask_path is None:
         return image, np.zeros(image.shape[:2], np.uint8)
@@ -68,20 +68,17 @@ def _load(image_path: Path, mask_path: Path | None) -> tuple[np.ndarray, np.ndar
 
 
 def read_labels(path: Path) -> np.ndarray:
-    """A PNG numbers its objects from 1 if its values are under 128 or its palette is coloured, and 0 is black.
-
-    Any other mask is one object.
-    """
-    with files.opened(path) as image:
-        if image.format == "PNG" and image.mode in ("L", "P"):
-            labels = np.asarray(ImageOps.exif_transpose(image))
-            palette = image.getpalette()
-            numbered = labels.max() < 128 or (palette and len(set(palette[3:6])) > 1)
-            if numbered and not (palette and any(palette[:3])):
-                used = np.bincount(labels.ravel(), minlength=256) > 0
-                used[[0, 255]] = False  # 255 is "ignore" in segmentation sets
-                return (used.cumsum() * used).astype(np.uint8)[labels]  # renumbered without gaps
-    return (masks.interpret(path) > 127).astype(np.uint8)
+    """A mask as a map in which 0 is no object, and its labels or colours are 1, 2 and so on."""
+    values = files.values_of(path)
+    if values.ndim == 2 and labelling.numbered(values) is not None:
+        values = np.where(values == 255, 0, values.clip(0))  # 255 is "ignore" in segmentation sets
+    elif values.ndim == 3 and values.dtype == np.uint8 and values.shape[2] > 2 and np.ptp(values[..., :3], 2).any():
+        values = (values[..., :3] @ np.array([1 << 16, 1 << 8, 1])) * (masks.interpret(path) > 127)
+    else:
+        values = masks.interpret(path) > 127
+    found = np.unique(values[values > 0])
+    numbers = np.searchsorted(found, values) + 1 if len(found) <= _MOST_LABELS else 1  # more are a JPEG's noise
+    return (numbers * (values > 0)).astype(np.uint8)
 
 
 def flipped(rng: Generator, arrays: list[np.ndarray]) -> list[np.ndarray]:

@@ -1,15 +1,29 @@
 """Random changes of light and colour, from and to sRGB uint8 pictures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageEnhance
 
+from ..axes import LUMA
+
 _RAMP = np.linspace(0, 1, 256)[:, None]
 _LINEAR = np.where(_RAMP < 0.04045, _RAMP / 12.92, ((_RAMP + 0.055) / 1.055) ** 2.4)
-_LUMA = np.array([0.299, 0.587, 0.114])
+_LUMA = np.array(LUMA)
+
+
+class Mapping(NamedTuple):
+    """A colour matrix, if any, and then a (256, 1, 3) table: the form in which a change is quickest to apply."""
+
+    table: np.ndarray | None = None
+    matrix: np.ndarray | None = None
+
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        image = image if self.matrix is None else cv2.transform(image, self.matrix)
+        return image if self.table is None else cv2.LUT(image, self.table)
 
 
 @dataclass(frozen=True)
@@ -26,8 +40,12 @@ class Grade:
     saturation: float = 0  # log of the factor
     toning: tuple[float, ...] = (0, 0, 0)  # log exponents per channel
     twist: tuple[float, ...] = (0,) * 9  # hue-dependent shifts
+    lamps: float = 0  # how much of their brightness the highlights keep, as lamps and skies do at dusk
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
+        return self.mapping()(image)
+
+    def mapping(self) -> Mapping:
         gains = 2 ** (self.exposure + self.warmth * np.array([1, 0, -1]) + self.tint * np.array([0.5, -0.5, 0.5]))
         x = _LINEAR * gains
         x = (x / (1 + self.shoulder * np.maximum(gains.max() - 1, 0) * _LINEAR)).clip(0, 1)
@@ -35,12 +53,13 @@ class Grade:
         x = x ** np.exp(self.gamma + np.array(self.toning))
         x = x - np.clip(self.contrast, -0.9, 0.9) * np.sin(2 * np.pi * x) / (2 * np.pi)
         x = x + self.lift * (1 - x) * gains ** (1 / 2.2) / gains.mean() ** (1 / 2.2)
+        x = x + self.lamps * (_RAMP - x).clip(0) * _RAMP**7
         twist = np.reshape(self.twist, (3, 3))
         matrix = _LUMA + np.exp(self.saturation) * (np.eye(3) - _LUMA + twist - twist.mean(1, keepdims=True))
-        return cv2.LUT(cv2.transform(image, matrix), _table(x * 255))
+        return Mapping(table_of(x * 255), matrix)
 
 
-def _table(curves: np.ndarray) -> np.ndarray:
+def table_of(curves: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(curves.clip(0, 255).round().astype(np.uint8)[:, None])
 
 
@@ -85,6 +104,18 @@ def mood(rng: Generator) -> Grade:
     return Grade(exposure, warmth, tint, rng.random(), gamma, contrast, lift, saturation, toning, twist)
 
 
+def any_light(rng: Generator) -> Grade:
+    """Mostly what lamps and skies do, which is to scale the channels. Tone and saturation vary less."""
+    kind = rng.random()
+    if kind < 0.1:
+        return Grade()
+    if kind < 0.2:
+        return mood(rng)
+    exposure, warmth, tint = rng.normal((-0.35, 0, 0), (0.85, 0.33, 0.13))
+    tone = retouch(rng, rng.uniform(0, 0.8))
+    return replace(tone, exposure=exposure, warmth=warmth, tint=tint, shoulder=tone.shoulder * (rng.random() < 0.4))
+
+
 def shade(rng: Generator, image: np.ndarray, spread: float) -> np.ndarray:
     """Light from one side, a little uneven. `spread` is the typical log gain at the picture's edge."""
     ramp = np.linspace(-1, 1, 4) * 0.75
@@ -113,7 +144,7 @@ def _match_histograms(image: np.ndarray, own: np.ndarray, reference: np.ndarray,
     start, end = (np.sort(x, 0)[(picks * len(x)).astype(int)].astype(float) for x in (own, reference))
     levels = np.arange(256.0)
     shifts = np.stack([np.interp(levels, start[:, c], end[:, c] - start[:, c]) for c in range(3)], 1)
-    return cv2.LUT(image, _table(levels[:, None] + amount * cv2.blur(shifts, (1, 9))))
+    return cv2.LUT(image, table_of(levels[:, None] + amount * cv2.blur(shifts, (1, 9))))
 
 
 def _match_moments(own: np.ndarray, reference: np.ndarray, amount: float, *, diagonal: bool) -> np.ndarray:

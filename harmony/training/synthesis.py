@@ -11,6 +11,7 @@ from pydantic import Field
 from ..models.base import Settings
 from . import recolour
 from .cutouts import crisp, matte, move
+from .pastes import blended, compressed
 from .photos import Photos, choose_region, magnified, roughen
 
 
@@ -72,19 +73,18 @@ def synthesize(rng: Generator, photos: Photos, mix: Mix) -> Triplet:
     if pasted is not real and rng.random() < 0.15:
         pasted = recolour.shade(rng, pasted, 0.2)
     soft = not moved and rng.random() < 0.4
-    composite = _paste(pasted, real, cv2.GaussianBlur(region, (3, 3), rng.uniform(0.4, 0.9)) if soft else region)
+    composite = blended(pasted, real, cv2.GaussianBlur(region, (3, 3), rng.uniform(0.4, 0.9)) if soft else region)
     if moved and (large or rng.random() < 0.25):  # a skilful paste, whose edge is as soft as any in the scene
         composite, real = magnified(rng, composite, real)
     elif rng.random() < (0.6 if moved else 0.08):
         alpha, composite, real = matte(rng, region, [composite, real])
         region = alpha if rng.random() < 0.4 else region
     if rng.random() < 0.3:
-        _, data = cv2.imencode(".jpg", composite, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(75, 98))])
-        composite = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+        composite = compressed(rng, composite)
     zoom = rng.uniform(1.5, 4) if large else 1.0
     mask = roughen(rng, region, zoom) if rng.random() < mix.rough else region
     if not moved and rng.random() < mix.harmonized:  # which leaves a rim wherever the mask misses the pasted pixels
-        composite = _paste(cv2.add(composite, real.astype(np.int16) - pasted, dtype=cv2.CV_8U), composite, mask)
+        composite = blended(cv2.add(composite, real.astype(np.int16) - pasted, dtype=cv2.CV_8U), composite, mask)
     return Triplet(composite, mask, real, np.minimum(mask, region), moved, zoom)
 
 
@@ -97,14 +97,7 @@ def synthesize_unseen(rng: Generator, photos: Photos) -> Triplet:
         pasted, real = photo, recolour.unseen(rng, photo, dimmer=True)
     else:
         pasted, real = recolour.unseen(rng, photo), photo
-    return Triplet(_paste(pasted, real, region), region, real, region, moved)
-
-
-def _paste(pasted: np.ndarray, scene: np.ndarray, alpha: np.ndarray) -> np.ndarray:
-    if not cv2.hasNonZero(np.minimum(alpha, ~alpha)):
-        return cv2.copyTo(pasted, alpha, scene.copy())
-    weight = alpha.astype(np.float32) / 255
-    return cv2.blendLinear(pasted, scene, weight, 1 - weight)
+    return Triplet(blended(pasted, real, region), region, real, region, moved)
 
 
 def sample_positions(rng: Generator, region: np.ndarray, count: int) -> np.ndarray:

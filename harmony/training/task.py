@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,11 +34,14 @@ class Task(ABC, Dataset[Batch]):
     """
 
     sources = "data.photos"  # the keys of the data that it learns from
+    longest = 384  # the most pixels a side that it needs of a photograph
 
     def __init__(self, run: Run, *, held_out: bool) -> None:
         self.run, self.held_out, self.size = run, held_out, run.model.size
-        self.photos = Photos(run.data.photos, held_out=held_out, share=run.data.held_out) if run.data.photos else None
+        root, share = run.data.photos, run.data.held_out
+        self.photos = Photos(root, held_out=held_out, share=share, longest=self.longest) if root else None
         self.paired: list[Case] = []  # real examples, in tasks that take them
+        self.timelapses: list[list[Path]] = []  # and the frames of fixed cameras
 
     def split(self, cases: list[Case]) -> list[Case]:
         """This side's share of real examples. Those with one ground truth stay together."""
@@ -81,7 +85,7 @@ class Task(ABC, Dataset[Batch]):
         raise NotImplementedError
 
     def prepare(self, network: Any) -> None:
-        """Freeze what this task does not train."""
+        """Freeze what this task does not train, and compute what never changes."""
 
     @abstractmethod
     def losses(self, network: Any, batch: Batch) -> dict[str, Tensor]:

@@ -1,20 +1,26 @@
 """Which task a run is."""
 
 from ..errors import HarmonyError
+from ..models.default import DefaultConfig
 from .config import Run
 from .enhance_task import EnhanceTask
+from .gate_task import GateTask
 from .harmonize_task import DefaultTask, PaperTask
 from .inpaint_task import InpaintTask
 from .light_task import LightTask
+from .matcher_task import MatcherTask
 from .task import Task
+
+_STAGES: dict[str, type[Task]] = {"light": LightTask, "main": DefaultTask, "gate": GateTask, "matcher": MatcherTask}
+_JOBS: dict[str, type[Task]] = {"harmonize": PaperTask, "inpaint": InpaintTask, "enhance": EnhanceTask}
 
 
 def task_for(run: Run, *, held_out: bool) -> Task:
-    """The model's job decides, except that the default network has two stages."""
-    if run.model.architecture == "default":
-        return (LightTask if run.stage == "light" else DefaultTask)(run, held_out=held_out)
-    if run.stage == "light":
-        raise HarmonyError('Only the default architecture has a "light" stage.')
-    if run.model.job == "harmonize":
-        return PaperTask(run, held_out=held_out)
-    return (InpaintTask if run.model.job == "inpaint" else EnhanceTask)(run, held_out=held_out)
+    """The model's job decides, except that the default network has a stage for each of its parts."""
+    if not isinstance(run.model, DefaultConfig):
+        if run.stage != "main":
+            raise HarmonyError(f'Only the default architecture has a "{run.stage}" stage.')
+        return _JOBS[run.model.job](run, held_out=held_out)
+    if run.stage in ("gate", "matcher") and not run.model.matcher:
+        raise HarmonyError(f'The "{run.stage}" stage needs a [model.matcher] table in the config.')
+    return _STAGES[run.stage](run, held_out=held_out)
