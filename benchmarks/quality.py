@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 import harmony
-from harmony import datasets, files, masks
-from harmony.training.cutouts import move
+from harmony.data import datasets
+from harmony.data.cutouts import move
+from harmony.imaging import files, masks
 
 from .baselines import HARMONIZERS
 from .common import table

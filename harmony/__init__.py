@@ -4,20 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .analysis import Analysis, Decomposition
-    from .enhancement import enhance
+    from .api.analysis import Analysis, Decomposition
+    from .api.layer import Layer, compose
+    from .api.model import Model, load
+    from .api.restoration import enhance, inpaint
+    from .edit.edit import Edit
     from .errors import HarmonyError
-    from .files import read, write
-    from .inpainting import inpaint
-    from .model import Model, load
-    from .picture import Picture
-    from .placing import compose
+    from .imaging.files import read, write
+    from .imaging.picture import Picture
 
 __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "Decomposition",
+    "Edit",
     "HarmonyError",
+    "Layer",
     "Model",
     "Picture",
     "compose",
@@ -30,14 +32,14 @@ __all__ = [
 
 # Imported on first use: torch takes a second, which `harmony --help` should not wait for.
 _HOMES = {
-    "analysis": ("Analysis", "Decomposition"),
-    "enhancement": ("enhance",),
+    "api.analysis": ("Analysis", "Decomposition"),
+    "api.layer": ("Layer", "compose"),
+    "api.model": ("Model", "load"),
+    "api.restoration": ("enhance", "inpaint"),
+    "edit.edit": ("Edit",),
     "errors": ("HarmonyError",),
-    "files": ("read", "write"),
-    "inpainting": ("inpaint",),
-    "model": ("Model", "load"),
-    "picture": ("Picture",),
-    "placing": ("compose",),
+    "imaging.files": ("read", "write"),
+    "imaging.picture": ("Picture",),
 }
 
 

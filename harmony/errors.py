@@ -28,3 +28,7 @@ def finite(name: str, value: Any, least: float = -math.inf, most: float = math.i
 
 def check_strength(value: Any) -> float:
     return finite("strength", value, 0, 10)
+
+
+def check_keep_colour(value: Any) -> float:
+    return finite("keep_colour", value, 0, 1)

@@ -9,7 +9,8 @@ import numpy as np
 from hypothesis import settings
 from PIL import Image, ImageCms
 
-from harmony import cli, metrics
+from harmony import cli
+from harmony.evaluation import metrics
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"

@@ -14,8 +14,10 @@ import torch
 from helpers import ROOT
 
 import harmony
-from harmony import HarmonyError, checkpoints, devices
+from harmony import HarmonyError
+from harmony.inference import devices
 from harmony.ui import app
+from harmony.weights import checkpoints
 
 
 def test_only_training_takes_a_gpu_unasked_and_never_mps(monkeypatch):

@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from PIL import Image
 
-from .. import files, masks, metrics
-from ..datasets import Case, squeeze, squeeze_mask
+from ..data.datasets import Case
 from ..errors import HarmonyError
+from ..imaging import files, masks
+from ..inference.views import squeeze, squeeze_mask
+from . import metrics
 
 SIZE = 256
 

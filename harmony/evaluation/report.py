@@ -6,7 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from .. import files, metrics
+from ..imaging import files
+from . import metrics
 
 Row = dict[str, Any]
 _ABOUT = ("model", "image", "subset", "share")

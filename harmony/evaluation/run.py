@@ -10,11 +10,13 @@ from tqdm import tqdm
 
 import harmony
 
-from .. import checkpoints, datasets, files, masks, sheets
-from ..datasets import Case
+from ..data import datasets
+from ..data.datasets import Case
 from ..errors import HarmonyError
-from ..models.paper import Job
-from ..picture import Picture
+from ..imaging import files, masks, sheets
+from ..imaging.picture import Picture
+from ..settings import Job
+from ..weights import checkpoints
 from . import report
 from .protocol import SIZE, Protocol, Sample
 

@@ -17,10 +17,11 @@ from pydantic import (
     ValidationError,
 )
 
+from ..data.relighting import Examples
+from ..data.synthesis import Mix
 from ..errors import HarmonyError
-from ..models import Config
-from ..models.base import Settings
-from .synthesis import Mix
+from ..networks import Config
+from ..settings import Settings
 
 _BUNDLED = Path(__file__).parent / "configs"
 Folder = Annotated[Path, BeforeValidator(lambda value: str(value) if isinstance(value, int | float | date) else value)]
@@ -30,20 +31,6 @@ Folders = Annotated[
     tuple[Folder, ...],
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value] * (value != "")),
 ]
-
-
-class Examples(Settings):
-    """How often each kind of the matcher's examples is made. Those that remain after the first four are objects."""
-
-    timelapse: float = Field(default=0.04, ge=0, le=1)  # two real frames of one camera
-    transfer: float = Field(default=0.25, ge=0, le=1)  # one picture takes the light of another
-    sky: float = Field(default=0.08, ge=0, le=1)  # the land under another sky, or the sky over it
-    scene: float = Field(default=0.12, ge=0, le=1)  # an object in a photograph that has no mask
-    moody: float = Field(default=0.35, ge=0, le=1)  # the scene is given a light of its own
-    stranger: float = Field(default=0.5, ge=0, le=1)  # an object is shown with another's scene
-    inverted: float = Field(default=0.07, ge=0, le=1)  # the scene is what must change
-    object_spread: NonNegativeFloat = 0.7  # scales how far an object's own light may be off
-    floor: float = 25
 
 
 class Data(Settings):

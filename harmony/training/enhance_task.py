@@ -10,14 +10,14 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from .. import datasets, files
-from ..models.paper import PaperNetwork
-from ..picture import convert, resize
-from ..views import to_tensor
-from . import recolour
+from ..data import datasets, recolour
+from ..data.photos import Photos, crop, flipped
+from ..imaging import files
+from ..imaging.arrays import convert, resize
+from ..inference.views import to_tensor
+from ..networks.papers.paper import PaperNetwork
 from .config import Run
 from .losses import masked_error, root_error, ssim
-from .photos import Photos, crop, flipped
 from .task import Batch, Outcome, Task
 
 

@@ -1,21 +1,21 @@
 """Teaching the default network's gate to tell a region that was photographed in its place from a cut-out."""
 
 import cv2
-import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from .. import seam
-from ..models.default import DefaultNetwork
-from ..picture import Picture, resize
-from ..regions import place_of
-from ..views import to_tensor, view
+from ..data.pastes import compressed, paste
+from ..data.photos import Photos
+from ..data.synthesis import synthesize
+from ..imaging.arrays import resize
+from ..imaging.picture import Picture
+from ..inference import seam
+from ..inference.regions import place_of
+from ..inference.views import to_tensor, view
+from ..networks.default.network import DefaultNetwork
 from .config import Run
-from .pastes import compressed, paste
-from .photos import Photos
-from .synthesis import synthesize
 from .task import Batch, Outcome, Task
 
 _STRIPS = 48
@@ -48,9 +48,9 @@ class GateTask(Task):
             scale = rng.uniform(min(0.7, 300 / max(mask.shape)), 0.95) if rng.random() < 0.75 else rng.uniform(1.2, 2)
             size = max(1, round(mask.shape[1] * scale)), max(1, round(mask.shape[0] * scale))
             image, mask = resize(image, size), resize(mask, size)
-        study = seam.study(Picture(image), mask, _STRIPS, zoom)
+        found = seam.locate(Picture(image), mask, _STRIPS, zoom)
         sample = {
-            "strips": torch.from_numpy(seam.strips(study.picture, study.crossings)),
+            "strips": torch.from_numpy(seam.strips(found.picture, found.crossings)),
             "place": torch.from_numpy(place_of(mask)),
             "in_place": torch.tensor(float(in_place)),
             "weight": torch.tensor(weight),

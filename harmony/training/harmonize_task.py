@@ -9,15 +9,18 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from .. import datasets, files, masks, seam
-from ..models.default import MATCHING_PARTS, DefaultConfig, DefaultNetwork
-from ..models.paper import PaperNetwork
-from ..picture import Picture, decimate, resize, within
-from ..views import closer, to_tensor, view
+from ..data import datasets
+from ..data.photos import Photos, flipped
+from ..data.synthesis import Triplet, sample_positions, synthesize, synthesize_unseen
+from ..imaging import files, masks
+from ..imaging.arrays import decimate, resize, within
+from ..imaging.picture import Picture
+from ..inference import seam
+from ..inference.views import closer, squeeze, squeeze_mask, to_tensor, view
+from ..networks.default.network import MATCHING_PARTS, DefaultConfig, DefaultNetwork
+from ..networks.papers.paper import PaperNetwork
 from .config import Run
 from .losses import clip_softly, intrinsic_terms, masked_error, root_error
-from .photos import Photos, flipped
-from .synthesis import Triplet, sample_positions, synthesize, synthesize_unseen
 from .task import Batch, Outcome, Task
 
 _POINTS = 384
@@ -72,9 +75,9 @@ class PaperTask(HarmonizeTask):
 
     def encode(self, rng: Generator, triplet: Triplet) -> Batch:
         return {
-            "image": to_tensor(datasets.squeeze(triplet.composite, self.size)),
-            "real": to_tensor(datasets.squeeze(triplet.real, self.size)),
-            "mask": to_tensor(datasets.squeeze_mask(triplet.mask, self.size)),
+            "image": to_tensor(squeeze(triplet.composite, self.size)),
+            "real": to_tensor(squeeze(triplet.real, self.size)),
+            "mask": to_tensor(squeeze_mask(triplet.mask, self.size)),
         }
 
     def losses(self, network: PaperNetwork, batch: Batch) -> dict[str, Tensor]:
@@ -110,7 +113,7 @@ class DefaultTask(HarmonizeTask):
         if not self.held_out and rng.random() < 0.25:  # a picture that was shrunk after pasting has a softer seam
             size = within(size, round(max(size) * rng.uniform(0.5, 0.9)))
             triplet = triplet.each(lambda array: resize(array, size))
-        _, mask, crossings = seam.study(Picture(triplet.composite), triplet.mask, self.strips, triplet.zoom)
+        _, mask, crossings = seam.locate(Picture(triplet.composite), triplet.mask, self.strips, triplet.zoom)
         triplet = triplet._replace(mask=mask)
         shown = self.held_out or rng.random() > 0.02  # transparency blanks them
         strips = {
@@ -136,16 +139,16 @@ class DefaultTask(HarmonizeTask):
         return sample | {name: torch.from_numpy(array).float() for name, array in points.items()}
 
     def losses(self, network: DefaultNetwork, batch: Batch) -> dict[str, Tensor]:
-        change, findings = network(*(batch[name] for name in _INPUTS))
+        change, auxiliary = network(*(batch[name] for name in _INPUTS))
         with torch.autocast(batch["image"].device.type, enabled=False):
             result = clip_softly(change(batch["colours"], batch["xy"]))
             foreground = root_error((result - batch["wanted"]).square().mean((1, 2)), floor=25)
-        error = (findings.change - (batch["real_strips"] - batch["strips"]).mean(3)).abs().mean((2, 3)) + _NOISE
+        error = (auxiliary.change - (batch["real_strips"] - batch["strips"]).mean(3)).abs().mean((2, 3)) + _NOISE
         right = (batch["colours"] - batch["wanted"]).square().mean((1, 2)) < 60 / 255**2
-        odds, facts = torch.stack([findings.moved, findings.right]), torch.stack([batch["moved"], right])
+        odds, facts = torch.stack([auxiliary.moved, auxiliary.right]), torch.stack([batch["moved"], right])
         return {
             "foreground": foreground,
-            "seam": (error / findings.doubt.exp() + findings.doubt - math.log(_NOISE)).mean(),
+            "seam": (error / auxiliary.doubt.exp() + auxiliary.doubt - math.log(_NOISE)).mean(),
             "verdict": F.binary_cross_entropy_with_logits(odds, facts.float()),
         }
 

@@ -6,15 +6,15 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from ..holes import starting_picture
-from ..models.paper import PaperConfig, PaperNetwork
-from ..picture import convert, resize
-from ..views import to_tensor
+from ..data.photos import Photos
+from ..imaging.arrays import convert, resize
+from ..inference.holes import starting_picture
+from ..inference.views import to_tensor
+from ..networks.default.mobilenet import MobileNet
+from ..networks.papers.paper import PaperConfig, PaperNetwork
+from . import pretrained
 from .config import Run
 from .losses import colour_error, feature_terms, masked_error, root_error, ssim
-from .photos import Photos
-from ..models.mobilenet import MobileNet
-from . import pretrained
 from .task import Batch, Outcome, Task
 
 

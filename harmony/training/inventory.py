@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import datasets, files, masks
+from ..data import datasets
 from ..errors import HarmonyError
+from ..imaging import files, masks
 from .task import Task
 
 _CLUTTER = (".txt", ".md", ".csv", ".db", ".ini")  # what lies among masks without being meant as one

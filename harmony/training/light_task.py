@@ -6,14 +6,15 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..models.default import DefaultNetwork
-from ..models.light import AXES, Change, Reading, extent, grid
-from ..picture import Picture
-from ..views import to_tensor, view
-from . import recolour
+from ..data import recolour
+from ..data.photos import Photos, choose_region, crop
+from ..edit.axes import AXES
+from ..imaging.picture import Picture
+from ..inference.views import to_tensor, view
+from ..networks.default.light import Change, Reading, extent, grid
+from ..networks.default.network import DefaultNetwork
 from .config import Run
 from .losses import clip_softly, root_error
-from .photos import Photos, choose_region, crop
 from .task import Batch, Outcome, Task
 
 

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TypedDict
 
-from .. import checkpoints
+from ..weights import checkpoints
 from .config import Run
 
 NON_COMMERCIAL = "research and non-commercial use only, as they descend from the bundled weights"

@@ -14,10 +14,11 @@ from torch import Tensor, distributed, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import tqdm
 
-from .. import checkpoints, devices
 from ..errors import HarmonyError
-from ..models import Network, build
-from ..models.default import MATCHING_PARTS, DefaultNetwork
+from ..inference import devices
+from ..networks import Network, build
+from ..networks.default.network import MATCHING_PARTS, DefaultNetwork
+from ..weights import checkpoints
 from . import inventory, lineage, optimiser, pretrained, records, resuming
 from .batches import batches
 from .config import Run

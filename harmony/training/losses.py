@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..models.mobilenet import MobileNet
-from ..models.paper import Output
+from ..networks.default.mobilenet import MobileNet
+from ..networks.papers.paper import Output
 
 
 def root_error(squared: Tensor, floor: float = 12) -> Tensor:

@@ -8,19 +8,20 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from .. import datasets, files
+from ..data import datasets
+from ..data.photos import Photos, held_out_names
+from ..data.relighting import Example, Relighting
+from ..data.view_bank import ViewBank
 from ..errors import HarmonyError
-from ..models.default import DefaultNetwork
-from ..models.matcher import Correction, Region
-from ..models.mobilenet import WIDTHS
-from ..regions import DETAIL, PATCHES, colours_of
+from ..imaging import files
+from ..inference.regions import DETAIL, PATCHES, colours_of
+from ..networks.default.matcher import Correction, Region
+from ..networks.default.mobilenet import WIDTHS
+from ..networks.default.network import DefaultNetwork
 from .config import Run
 from .harmonize_task import read_triplet, triplet_cases
 from .losses import clip_softly, root_error
-from .photos import Photos, held_out_names
-from .relighting import Example, Relighting
 from .task import Batch, Outcome, Task
-from .view_bank import ViewBank
 
 _FINE = PATCHES**2 * WIDTHS[0]
 _NOISE = np.random.default_rng(0).normal(0, 1, (2 * DETAIL, DETAIL, 3)).astype(np.float32)

@@ -2,8 +2,8 @@
 
 from safetensors.torch import load_file
 
-from .. import checkpoints
-from ..models.mobilenet import REPO, MobileNet
+from ..networks.default.mobilenet import REPO, MobileNet
+from ..weights import checkpoints
 
 
 def load(backbone: MobileNet) -> None:

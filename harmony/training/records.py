@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from .. import checkpoints, files, sheets
 from ..errors import HarmonyError
-from ..models import Network
-from ..picture import convert
-from ..views import to_array
+from ..imaging import files, sheets
+from ..imaging.arrays import convert
+from ..inference.views import to_array
+from ..networks import Network
+from ..weights import checkpoints
 from .config import Run
 from .lineage import Lineage
 from .task import Outcome

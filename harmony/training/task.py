@@ -10,10 +10,10 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from ..datasets import Case
+from ..data.datasets import Case
+from ..data.photos import Photos, held_out_names
 from ..errors import HarmonyError
 from .config import Run
-from .photos import Photos, held_out_names
 
 Batch = dict[str, Tensor]
 

@@ -1,7 +1,7 @@
 """Which task a run is."""
 
 from ..errors import HarmonyError
-from ..models.default import DefaultConfig
+from ..networks.default.network import DefaultConfig
 from .config import Run
 from .enhance_task import EnhanceTask
 from .gate_task import GateTask

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import gradio as gr
 
-from .. import files
 from ..errors import HarmonyError
+from ..imaging import files
 from .catalogue import Catalogue
 from .routes import STATIC, Routes
 from .store import MAX_UPLOAD, Store, sweep

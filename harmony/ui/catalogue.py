@@ -7,9 +7,9 @@ from pathlib import Path
 
 import harmony
 
-from .. import checkpoints
 from ..errors import HarmonyError
-from ..models.paper import Job
+from ..settings import Job
+from ..weights import checkpoints
 
 
 class Catalogue:

@@ -7,8 +7,8 @@ from typing import Any
 
 import gradio as gr
 
-from ..models.light import AXES
-from ..models.paper import Job
+from ..edit.axes import AXES
+from ..settings import Job
 from .catalogue import Catalogue
 from .store import MAX_UPLOAD
 
@@ -27,6 +27,9 @@ class Panel:
 
     def strength(self) -> None:
         self.inputs["strength"] = _slider("Strength", 0, 2, 1)
+
+    def keep_colour(self) -> None:
+        self.inputs["keep_colour"] = _slider("Keep colour", 0, 1, 0)
 
     def edge(self, *, grows: bool = True) -> None:
         with gr.Accordion("Edge", open=False):

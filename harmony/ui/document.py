@@ -45,6 +45,7 @@ class Document(Message):
     feather: float = Field(default=0, ge=0, le=5)  # per cent of the longer side
     shrink: float = Field(default=0, ge=-5, le=5)
     strength: float = Field(default=1, ge=0, le=2)
+    keep_colour: float = Field(default=0, ge=0, le=1)
     light: tuple[Annotated[float, Field(ge=-6, le=6)], ...] = Field(default=(), max_length=8)  # offsets, axis by axis
     view: Literal["result", "before", "reflectance", "illumination", "mask", "object", "cutout"] = "result"
     format: Literal["png", "jpg"] = "png"

@@ -16,10 +16,11 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from .. import decoding, files, masks, progress, resources, writing
+from .. import progress, resources
 from ..errors import HarmonyError
-from ..picture import Picture
-from . import selection
+from ..imaging import decoding, files, masks, writing
+from ..imaging.picture import Picture
+from ..inference import selection
 from .catalogue import Catalogue
 from .document import Click, Document
 from .store import MAX_UPLOAD, Expired, Store
@@ -68,8 +69,11 @@ class Routes:
         document = await _message(request, Document)
 
         def render() -> Response:
-            picture = self._render(document, full=False)
-            return _overlay(picture.pixels[..., 0]) if document.view == "mask" else _encoded(picture)
+            work = Work(document, self.store, self.models)
+            picture = self._render(work)
+            response = _overlay(picture.pixels[..., 0]) if document.view == "mask" else _encoded(picture)
+            response.headers["x-harmony-note"] = " ".join(work.notes)
+            return response
 
         return await self._run(request, self.quick, render)
 
@@ -80,7 +84,7 @@ class Routes:
 
         def render() -> None:
             try:
-                self._render(document, full=True).save(path)
+                self._render(Work(document, self.store, self.models, full=True)).save(path)
             except HarmonyError as error:
                 raise type(error)(str(error).replace(str(path), "the file").replace(path.name, "A JPEG")) from error
 
@@ -105,10 +109,11 @@ class Routes:
     async def progress(self, request: Request) -> Response:
         return JSONResponse(self.jobs.get(request.query_params.get("job", "")) or None)
 
-    def _render(self, document: Document, *, full: bool) -> Picture:
+    def _render(self, work: Work) -> Picture:
+        document = work.document
         for key in filter(None, (document.picture, document.second)):
             self.store.get(key)  # using a picture keeps it, even when all that follows from it is cached
-        return TABS[document.tab].render(Work(document, self.store, self.models, full))
+        return TABS[document.tab].render(work)
 
     async def _run(self, request: Request, lane: anyio.CapacityLimiter, function: Callable[[], T]) -> T:
         job = request.query_params.get("job", "")[:64]

@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 
 from cachetools import TTLCache
 
-from .. import files, masks
 from ..errors import HarmonyError
-from ..picture import Picture, resize, within
+from ..imaging import files, masks
+from ..imaging.arrays import resize, within
+from ..imaging.picture import Picture
 
 PROXY = 1280  # the longer side of what the browser works on
 MAX_UPLOAD = 256 * 2**20

@@ -1,14 +1,15 @@
 """One request's pictures, masks and analysis: from the proxies for a preview, or from the originals for an export."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 
-from .. import files, masks
-from ..analysis import Analysis
-from ..picture import Picture, bands, convert
+from ..api.analysis import ALREADY_RIGHT, Analysis
+from ..imaging import files, masks
+from ..imaging.arrays import bands, convert
+from ..imaging.picture import Picture
 from . import painting
 from .catalogue import Catalogue
 from .document import Document, Stamp, Stroke
@@ -17,7 +18,7 @@ from .store import Store
 THUMBNAIL = 240
 T = TypeVar("T")
 # What a render can change without a new analysis.
-_CHEAP = {"strength": 1, "light": (), "view": "result", "format": "png", "thumbnail": False}
+_CHEAP = {"strength": 1, "keep_colour": 0, "light": (), "view": "result", "format": "png", "thumbnail": False}
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Work:
     store: Store
     models: Catalogue
     full: bool = False
+    notes: list[str] = field(default_factory=list)  # for the visitor, about what was rendered
 
     def picture(self, key: str) -> Picture:
         upload = self.store.get(key)
@@ -71,19 +73,21 @@ class Work:
         document, analysis = self.document, self.kept("analysis", 24, analyse)
         if document.thumbnail:
             analysis = self.kept("thumbnail", 24, lambda: self.kept("analysis", 24, analyse).preview(THUMBNAIL))
-        light = dict(zip(analysis.engine.axes, document.light, strict=False))
+        light = dict(zip(analysis.axes, document.light, strict=False))
         match document.view:
             case "before":
                 return analysis.picture
             case "mask" if analysis.mask is not None:
                 return files.read(analysis.mask)
             case "object":
-                return analysis.isolate(document.strength, light)
+                return analysis.isolate(document.strength, light, document.keep_colour)
             case "reflectance" | "illumination":
-                shown, illumination = analysis.decompose(light, document.strength)
+                shown, illumination = analysis.decompose(light, document.strength, document.keep_colour)
                 # In black pixels the quotient means nothing, so it is steadied for display. Neutral light is grey.
                 for rows in bands(shown) if document.view == "illumination" else ():
                     shown[rows] = 0.6 * (shown[rows] * illumination[rows] + 0.04) / (shown[rows] + 0.04)
                 pixels = convert(shown.clip(0, 1, out=shown), analysis.picture.pixels.dtype)
                 return replace(analysis.picture, pixels=pixels)
-        return analysis.render(document.strength, light)
+        if document.tab != "light" and not any(document.light) and analysis.already_right:
+            self.notes.append(ALREADY_RIGHT)
+        return analysis.render(document.strength, light, document.keep_colour)

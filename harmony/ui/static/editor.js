@@ -36,9 +36,12 @@ export class Editor {
       this.images[name] = loaded?.bitmap;
       note(loaded?.request);
       this.stage.draw();
-      if (name === "result") this.toolbar.root.dispatchEvent(new CustomEvent("harmony-result", { bubbles: true, detail: loaded?.request }));
+      if (name !== "result") return;
+      this.note = loaded?.note;
+      if (!this.failure) this.say(this.hint);
+      this.toolbar.root.dispatchEvent(new CustomEvent("harmony-result", { bubbles: true, detail: loaded?.request }));
     };
-    const load = async (request) => ({ request, bitmap: await this.server.bitmap(request) });
+    const load = async (request) => ({ request, ...(await this.server.preview(request)) });
     return new Follower(load, show, (error) => (show(null), this.fail(error)));
   }
 
@@ -82,6 +85,11 @@ export class Editor {
     return `Paint over ${this.tab === "inpaint" ? "what should go" : "the pasted object"}, pick it with Click object, or open a mask.`;
   }
 
+  /** What the page says while nothing is wrong or at work. */
+  get hint() {
+    return (this.subject && (this.missing ?? this.note)) || "";
+  }
+
   get document() {
     const { tab, marks, placement, settings } = this;
     const light = this.sliders.map((value, n) => +(value - this.origin[n]).toFixed(3));
@@ -109,7 +117,7 @@ export class Editor {
       before: placed && this.tool === "compare" ? { tab, picture, second, marks, placement, model, ...edge, view: "before" } : null,
       code: tab === "light" && picture ? { tab, picture, second, model } : null,
     };
-    if (!this.failure) this.say(missing && this.subject ? missing : "");
+    if (!this.failure) this.say(this.hint);
     this.track(Promise.all(Object.entries(wanted).map(([name, request]) => followers[name].want(request))));
   }
 
@@ -148,7 +156,7 @@ export class Editor {
     bar.hidden = !what;
     if (share) bar.value = share;
     else bar.removeAttribute("value");
-    if (!this.failure) this.say(what ? `${what}…` : (this.subject && this.missing) || "");
+    if (!this.failure) this.say(what ? `${what}…` : this.hint);
   }
 
   /** Takes the values of the page's controls. */

@@ -44,8 +44,14 @@ export class Server {
     return (await this.call(...request)).json();
   }
 
+  /** A rendered document, and what the server has to say of it. */
+  async preview(document) {
+    const response = await this.call("preview", document);
+    return { bitmap: await createImageBitmap(await response.blob()), note: response.headers.get("x-harmony-note") };
+  }
+
   async bitmap(document) {
-    return createImageBitmap(await (await this.call("preview", document)).blob());
+    return (await this.preview(document)).bitmap;
   }
 
   async example(path) {

@@ -1,7 +1,8 @@
 """Brightening an underexposed photograph."""
 
-from ...enhancement import enhancer
-from ...picture import Picture
+from ...imaging.picture import Picture
+from ...inference import enhancement
+from ...weights import checkpoints
 from ..catalogue import Catalogue
 from ..controls import layout
 from ..work import Work
@@ -24,4 +25,5 @@ def render(work: Work) -> Picture:
     if document.view == "before":
         return picture
     model = work.models.source("enhance", document.model)
-    return work.kept("enhancer", 4, lambda: enhancer(picture, model))(document.strength)
+    found = work.kept("enhancement", 1, lambda: enhancement.estimate(checkpoints.load_for("enhance", model), picture))
+    return found.render(picture, document.strength)

@@ -1,8 +1,8 @@
 """A composite and its mask."""
 
-from ... import files
-from ...masks import Exact
-from ...picture import Picture
+from ...imaging import files
+from ...imaging.masks import Exact
+from ...imaging.picture import Picture
 from ..catalogue import Catalogue
 from ..controls import layout
 from ..work import Work
@@ -24,6 +24,7 @@ def build(models: Catalogue) -> None:
     with layout("harmonize", models, slots=slots, prompt=prompt, examples=_EXAMPLES) as panel:
         panel.export("mask", "object")
         panel.strength()
+        panel.keep_colour()
         panel.invert()
         panel.edge()
         panel.light()

@@ -2,9 +2,9 @@
 
 import harmony
 
-from ... import files
-from ...masks import Exact
-from ...picture import Picture
+from ...imaging import files
+from ...imaging.masks import Exact
+from ...imaging.picture import Picture
 from ..catalogue import Catalogue
 from ..controls import layout
 from ..work import Work

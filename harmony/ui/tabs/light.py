@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ...analysis import NO_LIGHT
+from ...api.analysis import NO_LIGHT
+from ...edit.axes import AXES
 from ...errors import HarmonyError
-from ...models.light import AXES
-from ...picture import Picture
+from ...imaging.picture import Picture
 from ..catalogue import Catalogue
 from ..controls import layout
 from ..work import Work

@@ -5,10 +5,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ... import files, placing
-from ...analysis import Analysis
+from ...api.analysis import Analysis
 from ...errors import HarmonyError
-from ...picture import Picture, convert
+from ...imaging import files
+from ...imaging.arrays import convert
+from ...imaging.picture import Picture
+from ...scene import placing
+from ...scene.layers import PlacedLayer
 from ..catalogue import Catalogue
 from ..controls import layout
 from ..work import Work
@@ -34,6 +37,7 @@ def build(models: Catalogue) -> None:
     with layout("place", models, slots=slots, prompt=prompt, examples=_EXAMPLES) as panel:
         panel.export("mask", "object")
         panel.strength()
+        panel.keep_colour()
         panel.invert()
         panel.edge(grows=False)
         panel.light()
@@ -71,5 +75,7 @@ def _analyse(work: Work, key: str) -> Analysis:
     at, scale = (where.x * scene.size[0], where.y * scene.size[1]), where.width * scene.size[0] / cutout.size[0]
     layer = placing.place(scene, cutout, at, scale, where.rotate, where.flip)
     if document.feather or document.shrink:
-        layer = replace(layer, alpha=convert(work.refined(placing.coverage(layer), inwards=True), layer.pixels.dtype))
-    return work.models.model(document.model).analyse_layers(layer, scene, document.invert)
+        assert layer.picture is not None
+        edge = work.refined(layer.coverage(scene.size), inwards=True)[layer.window]  # type: ignore[arg-type]
+        layer = PlacedLayer.of(replace(layer.picture, alpha=convert(edge, scene.pixels.dtype)), layer.left, layer.top)
+    return work.models.model(document.model).analyse_layer(scene, layer, document.invert)

@@ -1,0 +1,1 @@
+"""The public interface: it checks the input, and gives results the caller's form."""

@@ -1,0 +1,76 @@
+"""A cut-out as a user describes it, and the plain paste."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..errors import HarmonyError
+from ..imaging import files
+from ..imaging.picture import Picture
+from ..scene import placing
+from ..scene.layers import PlacedLayer, Scene
+
+Light = Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A cut-out, its place, and how it is harmonized.
+
+    `at` is where its centre goes, in pixels from the top left (by default the middle). It is mirrored if `flip`,
+    scaled, and then turned anticlockwise by `rotate` degrees.
+    """
+
+    cutout: files.Source
+    at: tuple[float, float] | None = None
+    scale: float = 1.0
+    rotate: float = 0
+    flip: bool = False
+    strength: float = 1.0
+    light: Light | None = None
+    keep_colour: float = 0.0
+
+    def placed(self, background: Picture) -> PlacedLayer:
+        return placing.place(background, files.read(self.cutout), self.at, self.scale, self.rotate, self.flip)
+
+
+Cutouts = files.Source | Layer | Sequence[Layer]
+
+
+def layers_of(cutouts: Cutouts, **options: Any) -> Sequence[Layer]:
+    """Layers as they are, or one made of a picture and the options beside it."""
+    if not isinstance(cutouts, Layer | list | tuple):
+        return [Layer(cutouts, **options)]  # type: ignore[arg-type]
+    layers = [cutouts] if isinstance(cutouts, Layer) else cutouts
+    if not layers or not all(isinstance(layer, Layer) for layer in layers):
+        raise HarmonyError("A list of cut-outs must hold one harmony.Layer or more, and nothing else.")
+    for name, value in options.items():
+        if not np.array_equal(value, getattr(Layer, name)):
+            raise HarmonyError(f"Each Layer has its own {name}: give it there.")
+    return layers
+
+
+def compose(
+    background: files.Source,
+    cutout: Cutouts,
+    at: tuple[float, float] | None = None,
+    scale: float = 1.0,
+    rotate: float = 0,
+    flip: bool = False,
+) -> tuple[Any, Any]:
+    """Paste a cut-out, placed as a `Layer` is, or some layers. Nothing is harmonized.
+
+    Returns the composite and the mask of all that was pasted, in the background's form.
+    """
+    picture = files.read(background)
+    layers = layers_of(cutout, at=at, scale=scale, rotate=rotate, flip=flip)
+    scene, mask = (
+        Scene(picture, tuple(layer.placed(picture) for layer in layers)),
+        np.zeros(picture.size[::-1], np.uint8),
+    )
+    for placed in scene.layers:
+        np.maximum(mask[placed.window], placed.mask, out=mask[placed.window])  # type: ignore[arg-type]
+    return files.like(background, scene.render()), mask if isinstance(background, np.ndarray) else Image.fromarray(mask)

@@ -1,0 +1,169 @@
+"""A harmonization model, whichever network is behind it."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import HarmonyError
+from ..imaging import files, masks
+from ..imaging.files import Source
+from ..imaging.masks import MaskSource
+from ..imaging.picture import Picture
+from ..inference.engine import Estimate
+from ..inference.engines import engine_for
+from ..networks import Network
+from ..scene.layers import PlacedLayer, Scene
+from ..weights import checkpoints
+from .analysis import NO_LIGHT, Analysis, Decomposition
+from .layer import Cutouts, Layer, Light, layers_of
+
+
+def load(name: str | os.PathLike[str] = "default", device: str | None = None) -> "Model":
+    """A model by bundled name, from a file (ours, or the authors' `.pth`), or from a Hub repo id."""
+    return Model(checkpoints.load(name, "harmonize"), device)
+
+
+class Model:
+    """It keeps nothing of any picture, so threads can share it.
+
+    An image or mask is a path, a Pillow image or a numpy array (RGB; uint8, uint16, or floats from 0 to 1). Results
+    have the image's size and form. In a mask, white is foreground.
+    """
+
+    def __init__(self, network: Network, device: str | None = None) -> None:
+        self.config = network.config
+        self._engine = engine_for(network, device)
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        """The names of the light's axes. Empty if the network has no light code."""
+        return self._engine.axes
+
+    @property
+    def decomposes(self) -> bool:
+        return self._engine.decomposes
+
+    def harmonize(
+        self,
+        image: Source,
+        mask: MaskSource,
+        strength: float = 1.0,
+        invert: bool = False,
+        light: Light | None = None,
+        native: bool = False,
+        keep_colour: float = 0.0,
+    ) -> Any:
+        """Make what the mask selects look lit by the rest, or with `invert` the other way round.
+
+        `keep_colour`, from 0 to 1, holds back the change of hue and saturation.
+        `native` gives a paper network's own picture, in 8-bit sRGB at its own size, as the papers score it.
+        """
+        if mask is None:
+            raise HarmonyError("Harmonizing needs a mask that selects the pasted object.")
+        if not native:
+            return self._harmonizing(image, mask, invert).render(strength, light, keep_colour)
+        if strength != 1 or light or keep_colour:
+            raise HarmonyError("A network's native picture takes no strength, no light and no keep_colour.")
+        picture = files.read(image)
+        result = self._engine.native(picture, masks.read(mask, picture, invert=invert))
+        return result.pixels if isinstance(image, np.ndarray) else files.like(image, result)
+
+    def compose(
+        self,
+        background: Source,
+        cutout: Cutouts,
+        at: tuple[float, float] | None = None,
+        scale: float = 1.0,
+        rotate: float = 0,
+        flip: bool = False,
+        strength: float = 1.0,
+        invert: bool = False,
+        light: Light | None = None,
+        keep_colour: float = 0.0,
+    ) -> Any:
+        """Place a cut-out, or a list of `Layer`s from back to front, and harmonize each against the background."""
+        place = {"at": at, "scale": scale, "rotate": rotate, "flip": flip}
+        layers = layers_of(cutout, **place, strength=strength, light=light, keep_colour=keep_colour)
+        if invert and len(layers) > 1:
+            raise HarmonyError("The background can take the light of one layer, not of several.")
+        picture = files.read(background)
+        analyses = [self._composing(picture, layer.placed(picture), invert) for layer in layers]
+        edits = [
+            x.edit(layer.strength, layer.light, layer.keep_colour) for x, layer in zip(analyses, layers, strict=True)
+        ]
+        scene = Scene(picture, tuple(placed for analysis in analyses for placed in analysis.scene.layers))
+        return files.like(background, scene.render([*edits, None] if invert else edits))
+
+    def light(self, image: Source, mask: MaskSource | None = None) -> dict[str, float]:
+        """The light code of a picture, or of the region that a mask selects."""
+        self._needs_light()
+        picture = files.read(image)
+        return dict(zip(self.axes, self._engine.light(picture, _region(mask, picture)).tolist(), strict=True))
+
+    def relight(
+        self,
+        image: Source,
+        like: Source | None = None,
+        light: Light | None = None,
+        mask: MaskSource | None = None,
+        strength: float = 1.0,
+    ) -> Any:
+        """Give a picture, or a region, the light of `like`, offset by `light`. Either may be left out."""
+        self._needs_light()
+        return self._relighting(image, like, mask).render(strength, light)
+
+    def decompose(self, image: Source, mask: MaskSource | None = None, light: Light | None = None) -> Decomposition:
+        """Reflectance and illumination of the harmonized picture or, with no mask, of the picture itself."""
+        analysis = self._relighting(image, None, None) if mask is None else self._harmonizing(image, mask, False)
+        return analysis.decompose(light)
+
+    def analyse(self, image: Source, mask: MaskSource | None = None, invert: bool = False) -> Analysis:
+        """The slow half of `harmonize`. With no mask, the picture keeps its own light until that is offset."""
+        return self.analyse_light(image) if mask is None else self._harmonizing(image, mask, invert).detached()
+
+    def analyse_light(self, image: Source, like: Source | None = None, mask: MaskSource | None = None) -> Analysis:
+        """The slow half of `relight`."""
+        if like is not None:
+            self._needs_light()
+        return self._relighting(image, like, mask).detached()
+
+    def analyse_layer(self, background: Source, layer: Layer | PlacedLayer, invert: bool = False) -> Analysis:
+        """The slow half of `compose`, for one layer. Its strength, light and keep_colour are left to `render`."""
+        picture = files.read(background)
+        analysis = self._composing(picture, layer.placed(picture) if isinstance(layer, Layer) else layer, invert)
+        return replace(analysis, deliver=files.form_of(background)).detached()
+
+    def _composing(self, picture: Picture, cutout: PlacedLayer, invert: bool) -> Analysis:
+        assert cutout.picture is not None
+        if cutout.picture.size == picture.size and np.all(cutout.mask == 255):
+            raise HarmonyError("The cut-out covers the whole background: cut the object out of it, or scale it down.")
+        layers = (PlacedLayer(masks.support(picture.alpha)), cutout) if invert else (cutout,)
+        estimate, grey = self._engine.composing(picture, cutout, invert), picture.is_grey() and cutout.picture.is_grey()
+        return self._analysis(picture, estimate, Scene(picture, layers), grey)
+
+    def _harmonizing(self, image: Source, mask: MaskSource, invert: bool) -> Analysis:
+        picture = files.read(image)
+        region = masks.read(mask, picture, invert=invert)
+        estimate = self._engine.harmonizing(picture, region)
+        return self._analysis(image, estimate, Scene(picture, (PlacedLayer(region),)), picture.is_grey())
+
+    def _relighting(self, image: Source, like: Source | None, mask: MaskSource | None) -> Analysis:
+        picture = files.read(image)
+        region = _region(mask, picture)
+        estimate = self._engine.relighting(picture, region, None if like is None else files.read(like))
+        return self._analysis(image, estimate, Scene(picture, (PlacedLayer(region),)), False)
+
+    def _analysis(self, image: Source, estimate: Estimate, scene: Scene, grey: bool) -> Analysis:
+        return Analysis(estimate, scene, files.form_of(image), self.axes, self.decomposes, grey)
+
+    def _needs_light(self) -> None:
+        if not self.axes:
+            raise HarmonyError(NO_LIGHT)
+
+
+def _region(mask: MaskSource | None, picture: Picture) -> np.ndarray | None:
+    if mask is None:
+        return masks.support(picture.alpha)
+    return masks.read(mask, picture, needs_background=False)

@@ -1,0 +1,116 @@
+"""Running one job on a file or on folders of files, without ever losing a file."""
+
+import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+from unicodedata import normalize
+
+from tqdm import tqdm
+
+from .. import progress
+from ..errors import HarmonyError
+from ..imaging import files, writing
+from ..inference import devices
+from . import outputs
+
+_WORKERS = min(4, os.cpu_count() or 1)
+
+
+def run(
+    job: Callable[..., files.Source], inputs: Sequence[Path | None], out: str, extension: str, overwrite: bool = False
+) -> bool:
+    """Call `job` with one path from each input and write what it returns. Returns whether every file succeeded.
+
+    The first input that is a folder leads. Other folders pair with it by file stem, and single files serve throughout.
+    Results have the size of the first input. In a folder they replace only earlier results, unless `overwrite`.
+    """
+    folders = {path: files.pictures_in(path) for path in inputs if path and os.path.isdir(path)}
+    protected = outputs.Inputs((*filter(None, inputs), *chain(*folders.values())))
+    output, real = Path(out), os.path.realpath(out)
+
+    def in_output(names: Sequence[str]) -> list[Path]:
+        if os.path.isfile(real):
+            raise HarmonyError(f"{output} is a file, but this output must be a folder.")
+        targets = [output / f"{name}.{extension}" for name in names]
+        writing.format_for(targets[0])
+        if not overwrite:
+            outputs.check_replaceable(target for target in targets if target not in protected)
+        return targets
+
+    def write(arguments: Sequence[Path | None], target: Path) -> None:
+        assert arguments[0] is not None
+        writing.format_for(target, files.size_of(arguments[0]))
+        if target in protected:
+            raise HarmonyError(f"{target} is one of the inputs: choose another output.")
+        files.write(job(*arguments), target)
+
+    if not folders:
+        assert inputs[0] is not None
+        with tqdm(total=100, delay=1.5, leave=False, bar_format="{l_bar}{bar}") as bar, progress.listening(_mover(bar)):
+            spelled_as_folder = os.path.basename(out) in ("", ".", "..")
+            is_folder = spelled_as_folder or os.path.isdir(real) or not (output.suffix or os.path.exists(real))
+            write(inputs, in_output([inputs[0].stem])[0] if is_folder else output)
+        return True
+    leader, leading = next(iter(folders.items()))
+    if not leading:
+        raise HarmonyError(f"{leader} holds no pictures.")
+    targets = in_output(_names(leading))
+    by_stem: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+    for folder, paths in folders.items():
+        for path in paths:
+            by_stem[folder, normalize("NFC", path.stem)].append(path)
+
+    def partner(given: Path | None, path: Path) -> Path | None:
+        if given is None or given not in folders or given == leader:
+            return path if given == leader else given
+        found = by_stem.get((given, normalize("NFC", path.stem)), [])
+        if len(found) != 1:
+            raise HarmonyError(f"{given} has {'more than one' if found else 'no'} picture named {path.stem}.")
+        return found[0]
+
+    def attempt(path: Path, target: Path) -> bool:
+        try:
+            write([partner(given, path) for given in inputs], target)
+        except HarmonyError as error:
+            tqdm.write(f"{path.name}: {error}", sys.stderr)
+            return False
+        return True
+
+    workers = min(_WORKERS, len(leading))
+    pool = ThreadPoolExecutor(workers)
+    with devices.shared_by(workers):
+        try:
+            done = tqdm(pool.map(attempt, leading, targets), total=len(leading), unit="picture")
+            failures = sum(not ok for ok in done)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    if failures:
+        print(f"{failures} of {len(leading)} pictures failed.", file=sys.stderr)
+    return not failures
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """A stem for each output, distinct even where case is ignored: a.jpg and a.png give a_jpg and a_png."""
+    key = outputs.folded
+    counts = Counter(key(path.stem) for path in paths)
+    taken, names = set(counts), []
+    for path in paths:
+        name = path.stem
+        if counts[key(name)] > 1:
+            while key(name) in taken:
+                name += "_" + path.suffix[1:]
+        taken.add(key(name))
+        names.append(name)
+    return names
+
+
+def _mover(bar: tqdm) -> progress.Listener:
+    def move(what: str, share: float) -> None:
+        bar.set_description_str(f"{what}: ", refresh=False)
+        bar.update(round(100 * share) - bar.n)
+
+    return move

@@ -1,0 +1,162 @@
+"""The commands that change pictures."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import harmony
+
+from ..errors import HarmonyError, check_keep_colour, check_strength, finite
+from .options import Format, Image, Invert, KeepColour, Light, Mask, Model, Output, Overwrite, Strength
+
+
+def harmonize(
+    image: Image,
+    mask: Mask,
+    output: Output,
+    strength: Strength = 1.0,
+    invert: Invert = False,
+    light: Light = None,
+    keep_colour: KeepColour = 0.0,
+    model: Model = "default",
+    extension: Format = "png",
+    overwrite: Overwrite = False,
+) -> None:
+    """Relight what the mask selects to match the rest."""
+    loaded, options = _load(model, strength, light)
+    options["keep_colour"] = check_keep_colour(keep_colour)
+
+    def job(path: Path, region: Path) -> Any:
+        return _rendered(loaded.analyse(harmony.read(path), region, invert), path, options)
+
+    _run(job, [image, mask], output, extension, overwrite)
+
+
+def compose(
+    background: Image,
+    cutout: Annotated[Path, Argument(help="A picture with transparency, or a folder of them.")],
+    output: Output,
+    at: Annotated[
+        str | None, Option(metavar="X,Y", help="The cut-out's centre in pixels. By default, the middle.")
+    ] = None,
+    scale: float = 1.0,
+    rotate: Annotated[float, Option(help="Degrees anticlockwise.")] = 0.0,
+    mask: Annotated[Path | None, Option(help="Cuts the object out of a picture that has no transparency.")] = None,
+    flip: Annotated[bool, Option("--flip", help="Mirror left to right.")] = False,
+    strength: Strength = 1.0,
+    invert: Invert = False,
+    light: Light = None,
+    keep_colour: KeepColour = 0.0,
+    model: Model = "default",
+    extension: Format = "png",
+    overwrite: Overwrite = False,
+) -> None:
+    """Place a cut-out on a background and harmonize it."""
+    from ..imaging import masks
+    from ..scene import placing
+
+    if at is not None and at.count(",") != 1:
+        raise HarmonyError(f"--at is written X,Y, as in 400,300, not {at}.")
+    centre: Any = None if at is None else tuple(finite("--at", part) for part in at.split(","))
+    loaded, options = _load(model, strength, light)
+    options["keep_colour"] = check_keep_colour(keep_colour)
+
+    def job(scene: Path, subject: Path, region: Path | None) -> Any:
+        picture = harmony.read(subject)
+        if region:
+            picture = placing.cut(picture, masks.read(region, picture, needs_background=False))
+        layer = harmony.Layer(picture, centre, scale, rotate, flip)
+        return _rendered(loaded.analyse_layer(harmony.read(scene), layer, invert), subject, options)
+
+    _run(job, [background, cutout, mask], output, extension, overwrite)
+
+
+def relight(
+    image: Image,
+    output: Output,
+    like: Annotated[Path | None, Option(help="A picture whose light to take, or a folder of them.")] = None,
+    light: Light = None,
+    mask: Annotated[Path | None, Option(help="Change only what this selects.")] = None,
+    strength: Strength = 1.0,
+    model: Model = "default",
+    extension: Format = "png",
+    overwrite: Overwrite = False,
+) -> None:
+    """Move a picture's light, or give it the light of another."""
+    if like is None and not light:
+        raise HarmonyError("Say which light to give it: --like PICTURE, --light AXIS=VALUE, or both.")
+    loaded, options = _load(model, strength, light)
+
+    def job(path: Path, source: Path | None, region: Path | None) -> Any:
+        return loaded.relight(harmony.read(path), source, mask=region, **options)
+
+    _run(job, [image, like, mask], output, extension, overwrite)
+
+
+def inpaint(
+    image: Image,
+    mask: Mask,
+    output: Output,
+    model: Model = "inpaint",
+    extension: Format = "png",
+    overwrite: Overwrite = False,
+) -> None:
+    """Remove what the mask selects."""
+    from ..weights.checkpoints import load_for
+
+    load_for("inpaint", model)
+    _run(
+        lambda path, region: harmony.inpaint(harmony.read(path), region, model),
+        [image, mask],
+        output,
+        extension,
+        overwrite,
+    )
+
+
+def enhance(
+    image: Image,
+    output: Output,
+    strength: Strength = 1.0,
+    model: Model = "enhance",
+    extension: Format = "png",
+    overwrite: Overwrite = False,
+) -> None:
+    """Give an underexposed photograph a good exposure."""
+    from ..weights.checkpoints import load_for
+
+    check_strength(strength)
+    load_for("enhance", model)
+    _run(lambda path: harmony.enhance(harmony.read(path), strength, model), [image], output, extension, overwrite)
+
+
+def _load(model: str, strength: float, light: list[str] | None) -> tuple["harmony.Model", dict[str, Any]]:
+    """The model, and its rendering options, checked once for a whole batch."""
+    from ..api.analysis import offsets
+
+    loaded = harmony.load(model)
+    moves: dict[str, Any] = {axis.strip(): value for axis, _, value in (text.partition("=") for text in light or [])}
+    offsets(loaded.axes, moves)
+    return loaded, {"strength": check_strength(strength), "light": moves}
+
+
+def _rendered(analysis: "harmony.Analysis", path: Path, options: dict[str, Any]) -> Any:
+    """The result, with a word on why if it is the input over again."""
+    from tqdm import tqdm
+
+    from ..api.analysis import ALREADY_RIGHT
+
+    if analysis.already_right and not options["light"]:
+        tqdm.write(f"{path.name}: {ALREADY_RIGHT}", sys.stderr)
+    return analysis.render(**options)
+
+
+def _run(job: Callable[..., Any], inputs: list[Path | None], output: str, extension: str, overwrite: bool) -> None:
+    from . import batch
+
+    if not batch.run(job, inputs, output, extension.lstrip("."), overwrite):
+        raise typer.Exit(1)

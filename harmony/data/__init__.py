@@ -1,0 +1,1 @@
+"""Datasets, and the synthesis of training examples."""

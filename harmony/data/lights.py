@@ -1,0 +1,81 @@
+"""The changes of light that the matcher learns from: drawn at random, taken from time-lapses, or read off a scene."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..edit.axes import LUMA
+from . import recolour
+from .recolour import Mapping, table_of
+from .view_bank import Lapse, View
+
+_LEVELS = np.arange(256.0)
+
+
+def of_a_scene(rng: Generator) -> Mapping:
+    """A light of a scene's own: a mood, or any exposure from deep dusk to a little too bright, with a cast."""
+    grade = recolour.mood(rng)
+    if rng.random() < 0.6:
+        exposure, (warmth, tint) = rng.triangular(-3.6, -0.9, 1), rng.normal((0.03, 0), (0.4, 0.1))
+        grade = replace(recolour.retouch(rng, rng.uniform(0, 0.6)), exposure=exposure, warmth=warmth, tint=tint)
+    return replace(grade, lamps=rng.random() * (rng.random() < 0.25)).mapping()
+
+
+def of_an_object(rng: Generator, amount: float) -> Mapping:
+    """How a well-lit object differs between photographs. A wider spread would take dark skin or fur for dim light."""
+    exposure, warmth, tint = rng.normal(0, (0.6, 0.35, 0.1)) * amount * rng.uniform(0.4, 1.5)
+    grade = recolour.retouch(rng, amount * rng.uniform(0.2, 0.8))
+    return replace(grade, exposure=exposure, warmth=warmth, tint=tint).mapping()
+
+
+def of_a_day(rng: Generator, lapse: Lapse) -> list[Mapping]:
+    """A real change from daylight to another hour or weather, as each of a camera's two parts saw it."""
+    start = lapse.frames[rng.choice(lapse.days)]
+    end = lapse.frames[rng.choice(lapse.days) if rng.random() < 0.6 else rng.integers(len(lapse.frames))]
+    amount = rng.uniform(0.6, 1)
+    return [matching(a.quantiles, b.quantiles, amount) for a, b in zip(start, end, strict=True)]
+
+
+def matching(start: np.ndarray, end: np.ndarray, amount: float = 1.0) -> Mapping:
+    """Smooth, rising curves that take one region's quantiles an `amount` of the way to another's."""
+    shifts = end - start
+    black = np.where(start[0] < 20, shifts[0], 0)
+    white = 255 * (np.minimum(end[-1] / (start[-1] + 1), 1) - 1)
+    places = start[1:-1] + 1e-3 * np.arange(len(start) - 2)[:, None]
+    curves = [np.interp(_LEVELS, [-1, *places[:, c], 256], [black[c], *shifts[1:-1, c], white[c]]) for c in range(3)]
+    moved = _LEVELS[:, None] + amount * cv2.blur(np.stack(curves, 1), (1, 21))
+    return Mapping(table_of(np.maximum.accumulate(moved.clip(0), 0)))
+
+
+def towards_a_stranger(rng: Generator, own: View, stranger: View) -> Mapping:
+    """Most of the way to another region's tones, but less far to its colours, which are seldom its light's."""
+    ratio = (stranger.quantiles.mean(1, keepdims=True) + 8) / (own.quantiles.mean(1, keepdims=True) + 8)
+    tones = (own.quantiles + 8) * ratio - 8
+    return matching(own.quantiles, tones + 0.4 * (stranger.quantiles - tones), rng.uniform(0.5, 1))
+
+
+def falling_on(scene: View) -> np.ndarray:
+    """By rule, the log gains that a whole scene's light would give an object that was photographed in daylight.
+
+    Brightness goes by the lit surfaces low in the picture, not by lamps or the sky. The cast goes by all that is
+    bright, and counts for more the darker the scene is. In daylight both are near zero, and neither is ever green.
+    """
+    colours, weights = scene.pixels[::2, ::2] / 255, scene.weights[::2, ::2] + 1e-3
+    brightness = 0.6 * colours @ LUMA + 0.4 * colours.max(2)
+    low = weights * np.linspace(0.15, 1, len(weights))[:, None] ** 2.5
+    levels = np.quantile(brightness, (0.5, 0.85, 0.96), weights=low, method="inverted_cdf")
+    gain = np.clip(levels @ (0.3, 0.45, 0.25) / 0.52, 0.15, 1) ** 0.72
+    dark = min(1, 2.2 * (1 - gain))
+    red, green, blue = np.log(np.average(colours, (0, 1), weights * (brightness + 0.01).clip(max=0.8) ** 1.5) + 0.03)
+    warmth, tint, share = (red - blue) / 2 - 0.04, (red + blue) / 2 - green, 0.2 + 0.4 * dark
+    warmth = share * np.sign(warmth) * max(abs(warmth) - 0.08 * (1 - dark), 0) * (0.3 if tint < -0.08 else 1)
+    cast = np.clip(warmth, -0.2, 0.25) * np.array([1, 0, -1]) + np.clip(share * tint, 0, 0.2) * np.array(
+        [0.3, -0.3, 0.3]
+    )
+    return np.log(gain) + cast - np.log(np.exp(cast) @ LUMA) - 0.3 * (1 - dark) * cast.max()
+
+
+def gains(logs: np.ndarray) -> Mapping:
+    return Mapping(matrix=np.diag(np.exp(logs)))

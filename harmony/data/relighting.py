@@ -1,0 +1,153 @@
+"""The matcher's examples: two cached views under changes of light, and what the first should become."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple, TypeVar
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field, NonNegativeFloat
+
+from ..settings import Settings
+from . import lights, recolour
+from .recolour import Mapping
+from .view_bank import View, ViewBank
+
+T = TypeVar("T")
+_STOCK = 4096  # changes of each kind, which are drawn in advance
+_SAME = Mapping()
+
+
+class Examples(Settings):
+    """How often each kind of the matcher's examples is made. Those that remain after the first four are objects."""
+
+    timelapse: float = Field(default=0.04, ge=0, le=1)  # two real frames of one camera
+    transfer: float = Field(default=0.25, ge=0, le=1)  # one picture takes the light of another
+    sky: float = Field(default=0.08, ge=0, le=1)  # the land under another sky, or the sky over it
+    scene: float = Field(default=0.12, ge=0, le=1)  # an object in a photograph that has no mask
+    moody: float = Field(default=0.35, ge=0, le=1)  # the scene is given a light of its own
+    stranger: float = Field(default=0.5, ge=0, le=1)  # an object is shown with another's scene
+    inverted: float = Field(default=0.07, ge=0, le=1)  # the scene is what must change
+    object_spread: NonNegativeFloat = 0.7  # scales how far an object's own light may be off
+    floor: float = 25
+
+
+class Example(NamedTuple):
+    own: View
+    other: View
+    before: np.ndarray  # the first view's pixels, as the network is given them
+    scene: np.ndarray  # the second's
+    truth: np.ndarray
+    transfer: bool = False
+
+
+class Relighting:
+    def __init__(self, bank: ViewBank, mix: Examples, seed: int) -> None:
+        self.bank, self.mix = bank, mix
+        sides = [lapse for lapse in bank.lapses if not lapse.skyline]
+
+        def stock(draw: Callable[[Generator], T]) -> Callable[[Generator], T]:
+            kept = cache(lambda n: draw(np.random.default_rng([seed, n])))
+            return lambda rng: kept(int(rng.random() * _STOCK))
+
+        self._mood = stock(lights.of_a_scene)
+        self._ordinary = stock(lambda rng: lights.of_an_object(rng, mix.object_spread))
+        self._any = stock(lambda rng: recolour.any_light(rng).mapping())
+        self._day = stock(
+            lambda rng: lights.of_a_day(rng, _pick(rng, sides)) if sides else [lights.of_a_scene(rng)] * 2
+        )
+        self._falling_on = cache(lights.falling_on)
+
+    def example(self, rng: Generator) -> Example:
+        """Of a kind that the data has. Halves of photographs stand in for objects where there are none."""
+        bank, mix = self.bank, self.mix
+        kinds = (
+            (mix.timelapse, bank.lapses, self._timelapse),
+            (mix.transfer, bank.halves, self._transfer),
+            (mix.sky, bank.lands, self._sky),
+            (mix.scene, bank.scenes, self._in_a_scene),
+        )
+        draw = rng.random()
+        for share, data, make in kinds:
+            if data and (draw := draw - share) < 0:
+                return make(rng)
+        return self._object(rng)
+
+    def _object(self, rng: Generator) -> Example:
+        pairs = self.bank.objects or self.bank.halves
+        own, other = _pick(rng, pairs)
+        if rng.random() < self.mix.inverted:
+            before = self._mood(rng) if rng.random() < 0.3 else self._own_light(rng)
+            return _pasted(other, own, before, self._scene_light(rng) if rng.random() < 0.4 else _SAME)
+        if rng.random() < self.mix.stranger:
+            other = _pick(rng, pairs).other
+        return _pasted(own, other, self._own_light(rng), self._scene_light(rng))
+
+    def _in_a_scene(self, rng: Generator) -> Example:
+        own, scene = _pick(rng, self.bank.objects or self.bank.halves).own, self._often_dark(rng, self.bank.scenes)
+        natural = self._falling_on(scene)
+        light = _SAME if natural.mean() < -0.25 and rng.random() < 0.8 else self._scene_light(rng)
+        return _pasted(own, scene, self._own_light(rng), light, lights.gains(natural))
+
+    def _sky(self, rng: Generator) -> Example:
+        land, sky = _pick(rng, self.bank.lands)
+        before, light = self._own_light(rng), self._scene_light(rng)
+        if rng.random() < 0.25:
+            return _pasted(sky, land, before, light)
+        pixels = land.pixels
+        if rng.random() < 0.8:
+            pixels = lights.towards_a_stranger(rng, land, _pick(rng, self.bank.lands).own)(pixels)
+        return Example(land, sky, before(pixels), light(sky.pixels), light(land.pixels))
+
+    def _transfer(self, rng: Generator) -> Example:
+        kind = rng.random()
+        if kind < 0.22:  # two places
+            own, other = _pick(rng, self.bank.wholes), self._often_dark(rng, self.bank.wholes)
+            before = self._any(rng) if rng.random() < 0.3 else _SAME
+            light = self._mood(rng) if rng.random() < 0.3 else _SAME
+            truth = light(lights.gains(self._falling_on(other) - 0.6 * self._falling_on(own))(own.pixels))
+            return Example(own, other, before(own.pixels), light(other.pixels), truth, True)
+        own, other = _pick(rng, self.bank.halves)[:: 1 if rng.random() < 0.5 else -1]
+        if kind < 0.42:
+            before, (here, there) = self._day(rng)[0] if rng.random() < 0.7 else _SAME, self._day(rng)
+        else:
+            before, here = (self._mood(rng) if rng.random() < 0.1 else self._any(rng) for _ in range(2))
+            there = here
+        return Example(own, other, before(own.pixels), there(other.pixels), here(own.pixels), True)
+
+    def _timelapse(self, rng: Generator) -> Example:
+        frames, days, skyline = _pick(rng, self.bank.lapses)
+        side, camera = int(not skyline and rng.random() < 0.5), self._ordinary(rng)
+        then, now = (frames[_pick(rng, days)] if rng.random() < 0.65 else _pick(rng, frames) for _ in range(2))
+        own, other = then[side], now[1 - side]
+        truth = lights.matching(own.quantiles, now[side].quantiles)(own.pixels)  # shadows move, so pixels do not pair
+        return Example(own, other, camera(own.pixels), camera(other.pixels), camera(truth), not skyline)
+
+    def _often_dark(self, rng: Generator, scenes: list[View]) -> View:
+        """Dusks and nights are scarce among photographs, and are where the most must change."""
+        drawn = [_pick(rng, scenes) for _ in range(4 if rng.random() < 0.5 else 1)]
+        return min(drawn, key=lambda scene: self._falling_on(scene).sum())
+
+    def _own_light(self, rng: Generator) -> Mapping:
+        draw = rng.random()
+        return self._mood(rng) if draw < 0.04 else self._ordinary(rng) if draw < 0.86 else _SAME
+
+    def _scene_light(self, rng: Generator) -> Mapping:
+        if rng.random() >= self.mix.moody:
+            return _SAME
+        return self._day(rng)[0] if rng.random() < 0.08 else self._mood(rng)
+
+
+def _pasted(own: View, other: View, before: Mapping, light: Mapping, natural: Mapping = _SAME) -> Example:
+    """One view in the light `before`, in another that has `light`. What strays across a rough mask has the other's."""
+    given, scene, truth = before(own.pixels), light(other.pixels), light(natural(own.pixels))
+    if own.strays is not None:
+        given = cv2.copyTo(truth, own.strays, given.copy())
+    if other.strays is not None:
+        scene = cv2.copyTo(before(other.pixels), other.strays, scene.copy())
+    return Example(own, other, given, scene, truth)
+
+
+def _pick(rng: Generator, items: Sequence[T] | np.ndarray) -> T:
+    return items[int(rng.random() * len(items))]

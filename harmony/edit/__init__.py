@@ -1,0 +1,1 @@
+"""Edits as plain data: the light axes' formulas, fitting and rendering."""

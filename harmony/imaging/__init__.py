@@ -1,0 +1,1 @@
+"""Pictures, colour and masks, and reading and writing them."""

@@ -1,0 +1,1 @@
+"""From pictures to edits, masks and fills, by running networks."""

@@ -1,0 +1,48 @@
+"""What the public interface asks of a network. Pictures are already read, and light codes are in slider units."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import numpy as np
+
+from ..edit.edit import Edit
+from ..imaging import masks
+from ..imaging.picture import Picture
+from ..scene.layers import PlacedLayer, Scene
+
+
+class Estimate(Protocol):
+    """What a network found in one picture: all that is needed to render it again under any light."""
+
+    def edit(self, offset: np.ndarray) -> Edit:
+        """For an offset to the target light, one number for each axis."""
+
+    def neutral(self) -> tuple[Edit, Edit]:
+        """The edits that give the reflectance: inside the mask, and outside."""
+
+
+class Engine(ABC):
+    axes: tuple[str, ...]  # empty for a network with no light code
+    decomposes: bool
+
+    @abstractmethod
+    def harmonizing(self, picture: Picture, mask: np.ndarray) -> Estimate:
+        """Towards the light of what lies outside the mask."""
+
+    def composing(self, background: Picture, cutout: PlacedLayer, invert: bool) -> Estimate:
+        """A cut-out towards the light of its background, or with `invert` the other way round."""
+        picture, mask = Scene(background, (cutout,)).render(), cutout.coverage(background.size)
+        assert mask is not None
+        return self.harmonizing(picture, masks.read(masks.Exact(mask), picture, invert=invert))
+
+    @abstractmethod
+    def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Estimate:
+        """Towards the light of another picture, or else the region's own."""
+
+    @abstractmethod
+    def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:
+        """The code of a picture or of a region of it."""
+
+    @abstractmethod
+    def native(self, picture: Picture, mask: np.ndarray) -> Picture:
+        """The network's own harmonized picture, at its own size."""

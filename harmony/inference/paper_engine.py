@@ -1,0 +1,183 @@
+"""The papers' networks behind the public interface."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
+from itertools import product
+from typing import Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .. import progress, resources
+from ..edit.edit import Edit
+from ..edit.fitting import fit_edit
+from ..imaging import files
+from ..imaging.arrays import convert
+from ..imaging.picture import Picture
+from ..networks.papers.intrinsic import CODE, GuidingBlock, LightingBlock
+from ..networks.papers.layers import ConvBlock, Layer
+from ..networks.papers.paper import Output, PaperNetwork, State
+from . import devices
+from .engine import Engine, Estimate
+from .views import squeeze, squeeze_mask, to_array, to_tensor
+
+# The lights under which the bundled examples set the axes' scale: gains of red, green and blue, and an exponent.
+_LIGHTS = (
+    (1, 1, 1, 1),
+    (0.55, 0.55, 0.55, 1),
+    (1.1, 0.95, 0.7, 1),
+    (0.6, 0.75, 1, 1.2),
+    (1, 0.9, 1, 0.65),
+    (0.9, 1, 0.85, 1.5),
+)
+
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+def _in_turn(method: Callable[Concatenate["PaperEngine", _P], _R]) -> Callable[Concatenate["PaperEngine", _P], _R]:
+    @wraps(method)
+    def waiting(engine: "PaperEngine", /, *arguments: _P.args, **options: _P.kwargs) -> _R:
+        with devices.turn_on(engine.device):
+            return method(engine, *arguments, **options)
+
+    return waiting
+
+
+class PaperEngine(Engine):
+    def __init__(self, network: PaperNetwork, device: torch.device) -> None:
+        with devices.turn_on(device):
+            self.network, self.device = network.requires_grad_(False).to(device), device
+        self.size = network.config.size
+        self.axes = tuple(f"z{n + 1}" for n in range(CODE * network.has_light))
+        self.decomposes = hasattr(network, "illumination_decoder")
+        blocks = [m for m in network.modules() if isinstance(m, ConvBlock | Layer | LightingBlock | GuidingBlock)]
+        self._blocks, self._thread = len(blocks), threading.local()
+        for block in blocks:
+            block.register_forward_hook(self._tick)
+
+    @_in_turn
+    def harmonizing(self, picture: Picture, mask: np.ndarray) -> Estimate:
+        image, region = self._inputs(picture, mask)
+        state = self._encode(image, region)
+        return self._estimate(state, self.network.decode(state), image, region)
+
+    @_in_turn
+    def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Estimate:
+        """The edit runs from the network's picture under the own light, so that its flaws of reconstruction cancel."""
+        image, region = self._inputs(picture, None)
+        state = self._encode(image, torch.full_like(region, self.network.relight_mask))
+        if self.network.relight_mask and self.axes:
+            state["light"] = self._read(picture, None)
+        own = output = self.network.decode(state)
+        if like is not None:
+            state["light"] = self._read(like, None)
+            output = self.network.decode(state)
+        return self._estimate(state, output, own.image, region)
+
+    @_in_turn
+    def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:
+        centre, basis = self._scale
+        return (basis @ (self._read(picture, mask).flatten() - centre) / basis.square().sum(1)).cpu().numpy()
+
+    @_in_turn
+    def native(self, picture: Picture, mask: np.ndarray) -> Picture:
+        image, region = self._inputs(picture, mask)
+        result = self.network.decode(self._encode(image, region)).image
+        return Picture(convert(to_array(torch.lerp(image, result, region)[0]), np.uint8))
+
+    @_in_turn
+    def relit(self, state: State, offset: np.ndarray) -> Tensor:
+        """The network's picture with its light code moved along the axes."""
+        step = torch.from_numpy(offset).to(self.device) @ self._scale[1]
+        self._thread.done = self._blocks // 2
+        return self.network.decode(state | {"light": state["light"] + step.view_as(state["light"])}).image.cpu()
+
+    def _estimate(self, state: State, output: Output, before: Tensor, region: Tensor) -> Estimate:
+        start, weights = to_array(before[0].clamp(0, 1)), to_array(region[0])[..., 0]
+        plain = Edit() if output.image is before else fit_edit(start, to_array(output.image[0].clamp(0, 1)), weights)
+        illumination = None if output.illumination is None else to_array(output.illumination[0])
+        return _DecoderEstimate(self, state, start, weights, plain, illumination)
+
+    def _inputs(self, picture: Picture, mask: np.ndarray | None) -> tuple[Tensor, Tensor]:
+        """As in the papers: Pillow's bilinear filter, and a hard mask. Transparent pixels get the mean colour."""
+        picture = picture.preview(2048) if picture.alpha is not None or max(picture.size) > 6144 else picture
+        pixels = picture.srgb8()
+        if picture.alpha is not None:
+            visible = convert(picture.alpha, np.float32)[..., None]
+            mean = (pixels * visible).sum((0, 1)) / (visible.sum() + 1e-6)
+            pixels = (pixels * visible + mean * (1 - visible)).round().astype(np.uint8)
+        image = to_tensor(squeeze(pixels, self.size))
+        region = torch.ones_like(image[:1]) if mask is None else to_tensor(squeeze_mask(mask, self.size))
+        if mask is not None and not region.any():  # too small for nearest neighbour to hit
+            rows, columns = np.nonzero(mask)
+            region[0, rows * self.size // mask.shape[0], columns * self.size // mask.shape[1]] = 1
+        return image[None].to(self.device), region[None].to(self.device)
+
+    def _encode(self, image: Tensor, region: Tensor) -> State:
+        self._thread.done = 0
+        return self.network.encode(image, region)
+
+    def _read(self, picture: Picture, mask: np.ndarray | None) -> Tensor:
+        image, region = self._inputs(picture, mask)
+        self._thread.done = 0
+        return self.network.read_light(image, 1 - region)
+
+    def _tick(self, *_: nn.Module | Tensor | tuple) -> None:
+        self._thread.done = getattr(self._thread, "done", 0) + 1
+        progress.current()("Running the network", min(self._thread.done / self._blocks, 0.99))
+
+    @cached_property
+    def _scale(self) -> tuple[Tensor, Tensor]:
+        """The codes' mean, (D,), and a standard deviation along each axis, (8, D), on the examples in varied light.
+
+        A code of 8 numbers is its own axes. A longer one gets its principal directions, each pointing to the brighter.
+        """
+        scenes = [
+            self._inputs(files.read(path), None)[0]
+            for path in files.pictures_in(resources.folder("examples") / "scenes")
+        ]
+        lit = [
+            (x * x.new_tensor(light[:3])[:, None, None]).clamp(0, 1) ** light[3]
+            for x, light in product(scenes, _LIGHTS)
+        ]
+        report = progress.current()
+        codes: list[Tensor] = []
+        with progress.listening(lambda *_: report("Measuring the light's axes", len(codes) / len(lit))):
+            for image in lit:
+                codes.append(self.network.read_light(image, torch.zeros_like(image[:, :1])).flatten().cpu())
+        centre = torch.stack(codes).mean(0)
+        centred = torch.stack(codes) - centre
+        directions = torch.eye(CODE)
+        if len(centre) > CODE:
+            directions = torch.linalg.svd(centred, full_matrices=False).Vh[:CODE]
+            brighter = directions @ centred.T @ torch.tensor([float(image.mean()) for image in lit])
+            directions = directions * torch.where(brighter < 0, -1, 1)[:, None]
+        spread = (centred @ directions.T).std(0).clamp_min(1e-8)
+        return centre.to(self.device), (directions * spread[:, None]).to(self.device)
+
+
+@dataclass(frozen=True, eq=False)
+class _DecoderEstimate:
+    """A paper network's light is learned, so a slider must run its decoder again."""
+
+    engine: PaperEngine
+    state: State
+    before: np.ndarray  # (size, size, 3)
+    region: np.ndarray  # (size, size)
+    plain: Edit
+    illumination: np.ndarray | None
+
+    def edit(self, offset: np.ndarray) -> Edit:
+        if not offset.any():
+            return self.plain
+        return fit_edit(self.before, to_array(self.engine.relit(self.state, offset)[0].clamp(0, 1)), self.region)
+
+    def neutral(self) -> tuple[Edit, Edit]:
+        assert self.illumination is not None
+        unlit = 1 / self.illumination.clip(0.02)
+        return replace(self.plain, gain=self.plain.gain * unlit), Edit(gain=unlit)

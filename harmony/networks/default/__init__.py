@@ -1,0 +1,1 @@
+"""The default network and its parts."""

@@ -1,0 +1,121 @@
+"""A scene: a background, and layers that each hold their own pixels and their place."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..edit.edit import Edit
+from ..edit.render import apply, apply_in_place, blend, windows
+from ..imaging import masks
+from ..imaging.arrays import Window, convert, resize, within
+from ..imaging.picture import Picture
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedLayer:
+    """A cut-out on the background's pixel grid or, with no picture, a painted region of what lies below it."""
+
+    mask: np.ndarray | None  # 0-255: how much of each pixel it covers. None is the whole scene
+    picture: Picture | None = None  # of the mask's size and the background's depth and colour space, with alpha
+    left: int = 0
+    top: int = 0
+
+    @staticmethod
+    def of(picture: Picture, left: int, top: int) -> "PlacedLayer":
+        assert picture.alpha is not None
+        return PlacedLayer(convert(picture.alpha, np.uint8), picture, left, top)
+
+    @property
+    def window(self) -> Window:
+        """Its part of the scene."""
+        if self.mask is None:
+            return np.s_[:, :]
+        return np.s_[self.top : self.top + self.mask.shape[0], self.left : self.left + self.mask.shape[1]]
+
+    def coverage(self, size: tuple[int, int]) -> np.ndarray | None:
+        """Its mask over a whole scene of (width, height)."""
+        return None if self.mask is None else _reframed(self.mask, -self.left, -self.top, size)
+
+    def reframed(self, left: int, top: int, size: tuple[int, int]) -> "PlacedLayer":
+        """The same cut-out in another window of the scene, cropped or padded with transparency."""
+        assert self.picture is not None
+        assert self.picture.alpha is not None
+        pixels, alpha = (
+            _reframed(x, left - self.left, top - self.top, size) for x in (self.picture.pixels, self.picture.alpha)
+        )
+        return PlacedLayer.of(replace(self.picture, pixels=pixels, alpha=alpha), left, top)
+
+    def edited(self, edit: Edit, size: tuple[int, int]) -> "PlacedLayer":
+        """A cut-out in a scene of (width, height), edited before it meets the scene, so a soft edge gets no rim."""
+        assert self.picture is not None
+        frame = self.left, self.top, *size
+        return replace(self, picture=apply(self.picture, edit, masks.support(self.mask), frame=frame))
+
+    def draw(self, canvas: Picture, edit: Edit | None) -> None:
+        """Put it on a scene's pixels, in place. Where it covers nothing, no value changes."""
+        below = canvas.cropped(self.window)
+        if self.picture is not None:
+            (self.edited(edit, canvas.size) if edit else self)._cover(below)
+        elif edit:
+            apply_in_place(below, edit, self.mask, (self.left, self.top, *canvas.size))
+
+    def _cover(self, below: Picture) -> None:
+        assert self.mask is not None
+        assert self.picture is not None
+        assert self.picture.alpha is not None
+        for window in windows(below.size, self.mask):
+            share = convert(self.picture.alpha[window], np.float32)
+            if below.alpha is not None:
+                joined = share + convert(below.alpha[window], np.float32) * (1 - share)
+                np.copyto(below.alpha[window], convert(joined, below.alpha.dtype), where=self.mask[window] > 0)
+                share = share / np.maximum(joined, 1e-6)
+            blend(below.pixels[window], self.picture.pixels[window].astype(np.float32), self.mask[window], share)
+
+    def preview(self, size: tuple[int, int], smaller: tuple[int, int]) -> "PlacedLayer":
+        """In 8-bit sRGB, for a scene that is shrunk from one size to another."""
+        if self.picture is None:
+            return self if self.mask is None else PlacedLayer(resize(self.mask, smaller))
+        scale, corner = np.divide(smaller, size), np.array([self.left, self.top])
+        start = np.floor(corner * scale).astype(int)
+        stop = np.minimum(np.ceil((corner + self.picture.size) * scale), smaller).astype(int)
+        (left, top), (right, bottom) = (np.rint(x / scale).astype(int).tolist() for x in (start, stop))
+        aligned = self.reframed(left, top, (right - left, bottom - top)).picture
+        assert aligned is not None
+        width, height = (stop - start).tolist()
+        return PlacedLayer.of(aligned.resized((width, height)).preview(math.inf), *start.tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    background: Picture
+    layers: tuple[PlacedLayer, ...] = ()  # from back to front
+
+    def render(self, edits: Sequence[Edit | None] | None = None) -> Picture:
+        """The flat picture, with an edit or none for each layer."""
+        canvas = self.background.copy()
+        for layer, edit in zip(self.layers, edits or [None] * len(self.layers), strict=True):
+            layer.draw(canvas, edit)
+        return canvas
+
+    def preview(self, longest: int) -> "Scene":
+        """An 8-bit sRGB copy whose longer side is at most `longest`."""
+        return self._on(self.background.preview(longest))
+
+    def sampled(self, longest: int) -> "Scene":
+        """As `preview`, but from a sample of the background's pixels, which costs the same at any size."""
+        return self._on(self.background.decimated(within(self.background.size, longest)).preview(longest))
+
+    def _on(self, small: Picture) -> "Scene":
+        return Scene(small, tuple(layer.preview(self.background.size, small.size) for layer in self.layers))
+
+
+def _reframed(values: np.ndarray, left: int, top: int, size: tuple[int, int]) -> np.ndarray:
+    """The window of (width, height) at (left, top), with zeros where it reaches past the values."""
+    if (left, top, *size) == (0, 0, *values.shape[1::-1]):
+        return values
+    result = np.zeros((size[1], size[0], *values.shape[2:]), values.dtype)
+    part = values[max(top, 0) : max(top + size[1], 0), max(left, 0) : max(left + size[0], 0)]
+    result[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]] = part
+    return result

@@ -1,0 +1,1 @@
+"""Checkpoints: ours, the authors' and the Hub's."""
