@@ -9,7 +9,6 @@ import numpy as np
 
 import harmony
 from harmony.data import datasets
-from harmony.data.cutouts import move
 from harmony.imaging import files, masks
 
 from .baselines import HARMONIZERS
@@ -46,11 +45,6 @@ def harmonization(model: harmony.Model, case: datasets.Case) -> dict[str, float]
         regions = {"exact": mask, "shrunk by 1%": shrunk, "grown by 1%": grown, "wavering by 1%": _wavering(mask)}
         for name, region in regions.items():
             scores[f"inside the shrunk region, mask {name}"] = _error(model.harmonize(image, region), real, shrunk)
-    # The same draws move the object in both pictures.
-    (pasted, place, moved), (truth, _, _) = (move(np.random.default_rng(0), x, mask) for x in (image, real))
-    if moved:
-        scores["as a cut-out, untouched"] = _error(pasted, truth, place)
-        scores["as a cut-out, ours"] = _error(model.harmonize(pasted, place), truth, place)
     return scores
 
 

@@ -14,7 +14,8 @@ from benchmarks.browser import serve
 
 def test_a_wheel_holds_all_that_it_needs(model, image, mask, pair, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info"))
+    clutter = shutil.ignore_patterns(".*", "runs", "data", "build", "*.egg-info")
+    shutil.copytree(ROOT, source, ignore=lambda folder, names: clutter(folder, names) if folder == str(ROOT) else ())
     subprocess.run(
         [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site, source], check=True
     )

@@ -59,18 +59,21 @@ def towards_a_stranger(rng: Generator, own: View, stranger: View) -> Mapping:
 def falling_on(scene: View) -> np.ndarray:
     """By rule, the log gains that a whole scene's light would give an object that was photographed in daylight.
 
-    Brightness goes by the lit surfaces low in the picture, not by lamps or the sky. The cast goes by all that is
-    bright, and counts for more the darker the scene is. In daylight both are near zero, and neither is ever green.
+    Brightness goes by the whole picture or by its lower part, whichever is darker, so that neither lamps nor a sunset
+    count. The cast goes by all that is bright, and for more the darker the scene is.
+    In daylight both are near zero, and neither is ever green.
     """
     colours, weights = scene.pixels[::2, ::2] / 255, scene.weights[::2, ::2] + 1e-3
     brightness = 0.6 * colours @ LUMA + 0.4 * colours.max(2)
     low = weights * np.linspace(0.15, 1, len(weights))[:, None] ** 2.5
-    levels = np.quantile(brightness, (0.5, 0.85, 0.96), weights=low, method="inverted_cdf")
-    gain = np.clip(levels @ (0.3, 0.45, 0.25) / 0.52, 0.15, 1) ** 0.72
-    dark = min(1, 2.2 * (1 - gain))
+    levels = (np.quantile(brightness, (0.5, 0.8, 0.93), weights=w, method="inverted_cdf") for w in (low, weights))
     red, green, blue = np.log(np.average(colours, (0, 1), weights * (brightness + 0.01).clip(max=0.8) ** 1.5) + 0.03)
-    warmth, tint, share = (red - blue) / 2 - 0.04, (red + blue) / 2 - green, 0.2 + 0.4 * dark
-    warmth = share * np.sign(warmth) * max(abs(warmth) - 0.08 * (1 - dark), 0) * (0.3 if tint < -0.08 else 1)
+    warmth, tint = (red - blue) / 2 - 0.04, (red + blue) / 2 - green
+    leafy = np.clip(-tint / 0.12 - 0.3, 0, 1)  # leaves are dark by day too
+    gain = np.clip(min(level @ (0.3, 0.45, 0.25) for level in levels) / 0.49, 0.15, 1) ** (0.78 - 0.5 * leafy)
+    dark = min(1, 2.2 * (1 - gain))
+    share = 0.2 + 0.4 * dark
+    warmth = share * np.sign(warmth) * max(abs(warmth) - 0.08 * (1 - dark), 0) * (1 - 0.7 * leafy)
     cast = np.clip(warmth, -0.2, 0.25) * np.array([1, 0, -1]) + np.clip(share * tint, 0, 0.2) * np.array(
         [0.3, -0.3, 0.3]
     )

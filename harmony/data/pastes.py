@@ -24,7 +24,7 @@ def paste(rng: Generator, photos: Photos) -> tuple[np.ndarray, np.ndarray]:
     else:
         photo, alpha = _placed(rng, photo, _edge(rng, choose_region(rng, photo, labels, 0.03)), scene.shape[:2])
         if others.any() and rng.random() < 0.6:
-            scene = _emptied(rng, scene, np.maximum(alpha, (others > 0) * np.uint8(255)))
+            scene = emptied(rng, scene, np.maximum(alpha, (others > 0) * np.uint8(255)))
         composite = blended(photo, scene, alpha)
     if rng.random() < 0.25:
         (composite,) = magnified(rng, composite)
@@ -63,7 +63,7 @@ def _placed(rng: Generator, photo: np.ndarray, alpha: np.ndarray, shape: tuple[i
     return [cv2.warpAffine(resize(a, size), shift, shape[::-1], flags=cv2.INTER_NEAREST) for a in (photo, alpha)]
 
 
-def _emptied(rng: Generator, scene: np.ndarray, region: np.ndarray) -> np.ndarray:
+def emptied(rng: Generator, scene: np.ndarray, region: np.ndarray) -> np.ndarray:
     """A scene that is smooth in and round a region, as a studio sweep, a blurred backdrop or a filled hole is."""
     hole = cv2.dilate(region, np.ones((2 * int(rng.integers(1, 8)) + 1,) * 2, np.uint8))
     smooth = cv2.inpaint(resize(scene, (48, 48)), resize(hole, (48, 48)), 2, cv2.INPAINT_TELEA)

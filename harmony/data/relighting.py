@@ -75,7 +75,7 @@ class Relighting:
         return self._object(rng)
 
     def _object(self, rng: Generator) -> Example:
-        pairs = self.bank.objects or self.bank.halves
+        pairs = (self.bank.backdrops if rng.random() < 0.45 else None) or self.bank.objects or self.bank.halves
         own, other = _pick(rng, pairs)
         if rng.random() < self.mix.inverted:
             before = self._mood(rng) if rng.random() < 0.3 else self._own_light(rng)
@@ -86,6 +86,8 @@ class Relighting:
 
     def _in_a_scene(self, rng: Generator) -> Example:
         own, scene = _pick(rng, self.bank.objects or self.bank.halves).own, self._often_dark(rng, self.bank.scenes)
+        if self.bank.lapses and rng.random() < 0.06:  # streets at night, which few photographs show
+            scene = _pick(rng, _pick(rng, self.bank.lapses).frames).own
         natural = self._falling_on(scene)
         light = _SAME if natural.mean() < -0.25 and rng.random() < 0.8 else self._scene_light(rng)
         return _pasted(own, scene, self._own_light(rng), light, lights.gains(natural))

@@ -17,7 +17,7 @@ from ..imaging.picture import Picture
 from ..inference.regions import DETAIL, quantiles, region_view, window_of
 from ..networks.default.mobilenet import MobileNet
 from . import recolour
-from .pastes import compressed, painted
+from .pastes import compressed, emptied, painted
 from .photos import Photos, crop, flipped
 from .skies import sky_of
 
@@ -57,9 +57,10 @@ class ViewBank:
     def __init__(self, backbone: MobileNet, *, bfloat16: bool) -> None:
         self.backbone, self.bfloat16 = backbone, bfloat16
         self.objects: list[Pair] = []  # each with the rest of its photograph
+        self.backdrops: list[Pair] = []  # the same, but the rest is whole: its hole is smoothed over
         self.halves: list[Pair] = []
         self.lands: list[Pair] = []  # each with its sky
-        self.scenes: list[View] = []  # photographs that have no mask, with a hole where an object could stand
+        self.scenes: list[View] = []  # photographs that have no mask, whole or with a hole for an object
         self.wholes: list[View] = []
         self.lapses: list[Lapse] = []
         self._waiting: list[tuple[View, np.ndarray]] = []
@@ -140,7 +141,9 @@ class ViewBank:
         mask = painted(rng, region) if rng.random() < 0.35 else region
         if 0.006 < region.mean() / 255 < 0.8 and not mask.all():
             rest = None if mask is region else ~region
-            self.objects.append(Pair(self.view(rng, image, mask, region), self.view(rng, image, ~mask, rest)))
+            self.objects.append(pair := Pair(self.view(rng, image, mask, region), self.view(rng, image, ~mask, rest)))
+            if mask is region:
+                self.backdrops.append(Pair(pair.own, self.view(rng, emptied(rng, image, region))))
 
     def _add_scene(self, rng: Generator, image: np.ndarray, labels: np.ndarray) -> None:
         hole: np.ndarray = np.zeros(image.shape[:2], np.uint8)
@@ -148,7 +151,7 @@ class ViewBank:
         top, left = int((len(hole) - height) * rng.uniform(0.3, 1)), rng.integers(hole.shape[1] - width + 1)
         outline = labels == 1 if labels.any() else np.pad(np.ones((3, 2), bool), 1)
         hole[top : top + height, left : left + width] = resize(outline * np.uint8(255), (width, height))
-        self.scenes.append(self.view(rng, image, ~hole))
+        self.scenes += [self.view(rng, image, ~hole), self.view(rng, image)]
 
 
 def _crops(rng: Generator, arrays: list[np.ndarray], count: int, least: float) -> Iterator[list[np.ndarray]]:

@@ -27,6 +27,7 @@ from .views import to_tensor, view
 _SHIFTS = ((0, 0), (3, 3), (-3, 4), (4, -3), (-2, -2), (1, -5), (-4, 1), (-5, -5))
 _RAMP = torch.from_numpy(LEVELS)[None, :, None].expand(1, -1, 3)
 _SEAM_ODDS = (1.0, 3.0)  # the gate's log odds at which the seam begins to count, and at which it alone does
+_SEAM_VIEWS = (0.25, 0.75)  # the weights of its verdicts on the coarse strips and on the fine
 _SAME = 1.5  # levels: two pictures that differ by less are one picture, in one light
 
 
@@ -54,13 +55,15 @@ class DefaultEngine(Engine):
             return self._in_scene(edits[0] if len(edits) == 1 else Edit.mean(edits, (share, 1 - share)), picture, mask)
 
     def composing(self, background: Picture, cutout: PlacedLayer, invert: bool) -> Estimate:
-        """A cut-out has no seam to read. Nothing here is of the background's full size."""
+        """A cut-out has no seam to read. Its background is read whole: what it hides still lights it, and a drag
+        leaves its colour steady.
+        """
         if not self.config.matcher:
             return super().composing(background, cutout, invert)
         small = Scene(background, (cutout,)).sampled(4 * SIZE)
         picture, mask = small.render(), small.layers[0].coverage(small.background.size)
         assert mask is not None
-        own, other = cutout_view(background, cutout, place_of(mask)), region_view(picture, ~mask)
+        own, other = cutout_view(cutout, background.size, place_of(mask)), region_view(background, None)
         with self._running():
             base = self._matched(*((other, own) if invert else (own, other)), transfer=False)
             return self._in_scene(base, picture, ~mask if invert else mask)
@@ -97,7 +100,8 @@ class DefaultEngine(Engine):
         if not self.config.matcher:
             return 1.0
         place = strips.new_tensor(place_of(mask)).expand(len(strips), -1)
-        return float(np.interp(float(self.network.gate(strips, place).mean()), _SEAM_ODDS, (0, 1)))
+        odds = self.network.gate(strips, place).cpu().numpy() @ _SEAM_VIEWS
+        return float(np.interp(odds, _SEAM_ODDS, (0, 1)))
 
     def _matched(self, own: RegionView, other: RegionView, *, transfer: bool) -> Edit:
         inputs = [(x.image, *colours_of(x.pixels, x.weights), x.place) for x in (own, other)]

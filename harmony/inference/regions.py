@@ -39,15 +39,16 @@ def region_view(picture: Picture, mask: np.ndarray | None) -> RegionView:
     return _view(picture.cropped(window), weights, place_of(mask))
 
 
-def cutout_view(background: Picture, cutout: PlacedLayer, place: np.ndarray) -> RegionView:
-    """What `region_view` would make of a placed cut-out, without flattening more of the scene than lies round it."""
+def cutout_view(cutout: PlacedLayer, size: tuple[int, int], place: np.ndarray) -> RegionView:
+    """What `region_view` would make of a cut-out in a scene of (width, height), without that scene."""
     assert cutout.mask is not None
     x, y, width, height = cv2.boundingRect(cutout.mask)
-    window = _around(cutout.left + x, cutout.top + y, width, height)
-    below = background.cropped(window)
-    near = replace(cutout.reframed(window[1].start, window[0].start, below.size), left=0, top=0)
+    rows, columns = _around(cutout.left + x, cutout.top + y, width, height)
+    shape = min(columns.stop, size[0]) - columns.start, min(rows.stop, size[1]) - rows.start
+    near = cutout.reframed(columns.start, rows.start, shape)
     assert near.mask is not None
-    return _view(Scene(below, (near,)).render(), _core(near.mask, _RIM * max(background.size)), place)
+    assert near.picture is not None
+    return _view(near.picture, _core(near.mask, _RIM * max(size)), place)
 
 
 def _view(picture: Picture, weights: np.ndarray, place: np.ndarray) -> RegionView:
