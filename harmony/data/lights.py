@@ -15,12 +15,18 @@ _LEVELS = np.arange(256.0)
 
 
 def of_a_scene(rng: Generator) -> Mapping:
-    """A light of a scene's own: a mood, or any exposure from deep dusk to a little too bright, with a cast."""
+    """A light of a scene's own: a mood, or any exposure from deep dusk to daylight, with a cast."""
     grade = recolour.mood(rng)
-    if rng.random() < 0.6:
-        exposure, (warmth, tint) = rng.triangular(-3.6, -0.9, 1), rng.normal((0.03, 0), (0.4, 0.1))
-        grade = replace(recolour.retouch(rng, rng.uniform(0, 0.6)), exposure=exposure, warmth=warmth, tint=tint)
-    return replace(grade, lamps=rng.random() * (rng.random() < 0.25)).mapping()
+    if rng.random() < 0.8:
+        exposure, (warmth, tint) = rng.triangular(-4, -1.2, 0.5), rng.normal((0.03, 0), (0.45, 0.1))
+        grade = replace(recolour.retouch(rng, rng.uniform(0, 0.5)), exposure=exposure, warmth=warmth, tint=tint)
+    return grade.mapping()
+
+
+def of_a_dusk(rng: Generator) -> list[Mapping]:
+    """A dim light as a scene shows it, in which lamps and the sky stay bright, and as it falls on an object."""
+    grade = recolour.Grade(rng.uniform(-3.2, -1.2), rng.normal(-0.2, 0.45), abs(rng.normal(0, 0.08)))
+    return [replace(grade, lamps=rng.uniform(0.6, 1)).mapping(), grade.mapping()]
 
 
 def of_an_object(rng: Generator, amount: float) -> Mapping:

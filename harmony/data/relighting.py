@@ -23,14 +23,13 @@ class Examples(Settings):
     """How often each kind of the matcher's examples is made. Those that remain after the first four are objects."""
 
     timelapse: float = Field(default=0.04, ge=0, le=1)  # two real frames of one camera
-    transfer: float = Field(default=0.25, ge=0, le=1)  # one picture takes the light of another
+    transfer: float = Field(default=0.26, ge=0, le=1)  # one picture takes the light of another
     sky: float = Field(default=0.08, ge=0, le=1)  # the land under another sky, or the sky over it
-    scene: float = Field(default=0.12, ge=0, le=1)  # an object in a photograph that has no mask
-    moody: float = Field(default=0.35, ge=0, le=1)  # the scene is given a light of its own
-    stranger: float = Field(default=0.5, ge=0, le=1)  # an object is shown with another's scene
+    scene: float = Field(default=0.17, ge=0, le=1)  # an object in a photograph that has no mask
+    moody: float = Field(default=0.25, ge=0, le=1)  # the scene is given a light of its own
+    stranger: float = Field(default=0.3, ge=0, le=1)  # an object is shown with another's scene
     inverted: float = Field(default=0.07, ge=0, le=1)  # the scene is what must change
-    object_spread: NonNegativeFloat = 0.7  # scales how far an object's own light may be off
-    floor: float = 25
+    object_spread: NonNegativeFloat = 1.1  # scales how far an object's own light may be off
 
 
 class Example(NamedTuple):
@@ -52,6 +51,7 @@ class Relighting:
             return lambda rng: kept(int(rng.random() * _STOCK))
 
         self._mood = stock(lights.of_a_scene)
+        self._dusk = stock(lights.of_a_dusk)
         self._ordinary = stock(lambda rng: lights.of_an_object(rng, mix.object_spread))
         self._any = stock(lambda rng: recolour.any_light(rng).mapping())
         self._day = stock(
@@ -81,14 +81,17 @@ class Relighting:
             before = self._mood(rng) if rng.random() < 0.3 else self._own_light(rng)
             return _pasted(other, own, before, self._scene_light(rng) if rng.random() < 0.4 else _SAME)
         if rng.random() < self.mix.stranger:
-            other = _pick(rng, pairs).other
+            other = max((_pick(rng, pairs).other for _ in range(1 if rng.random() < 0.6 else 5)), key=_colourfulness)
         return _pasted(own, other, self._own_light(rng), self._scene_light(rng))
 
     def _in_a_scene(self, rng: Generator) -> Example:
-        own, scene = _pick(rng, self.bank.objects or self.bank.halves).own, self._often_dark(rng, self.bank.scenes)
+        own, scene = _pick(rng, self.bank.objects or self.bank.halves).own, self._telling(rng, self.bank.scenes)
         if self.bank.lapses and rng.random() < 0.06:  # streets at night, which few photographs show
             scene = _pick(rng, _pick(rng, self.bank.lapses).frames).own
         natural = self._falling_on(scene)
+        if natural.mean() > -0.25 and rng.random() < 0.15:
+            with_lamps, light = self._dusk(rng)
+            return _pasted(own, scene, self._own_light(rng), light)._replace(scene=with_lamps(scene.pixels))
         light = _SAME if natural.mean() < -0.25 and rng.random() < 0.8 else self._scene_light(rng)
         return _pasted(own, scene, self._own_light(rng), light, lights.gains(natural))
 
@@ -98,20 +101,22 @@ class Relighting:
         if rng.random() < 0.25:
             return _pasted(sky, land, before, light)
         pixels = land.pixels
-        if rng.random() < 0.8:
+        if (kind := rng.random()) < 0.55:
             pixels = lights.towards_a_stranger(rng, land, _pick(rng, self.bank.lands).own)(pixels)
+        elif kind < 0.85:
+            before = self._day(rng)[0]
         return Example(land, sky, before(pixels), light(sky.pixels), light(land.pixels))
 
     def _transfer(self, rng: Generator) -> Example:
         kind = rng.random()
-        if kind < 0.22:  # two places
-            own, other = _pick(rng, self.bank.wholes), self._often_dark(rng, self.bank.wholes)
+        if kind < 0.32:  # two places
+            own, other = _pick(rng, self.bank.wholes), self._telling(rng, self.bank.wholes)
             before = self._any(rng) if rng.random() < 0.3 else _SAME
             light = self._mood(rng) if rng.random() < 0.3 else _SAME
             truth = light(lights.gains(self._falling_on(other) - 0.6 * self._falling_on(own))(own.pixels))
             return Example(own, other, before(own.pixels), light(other.pixels), truth, True)
         own, other = _pick(rng, self.bank.halves)[:: 1 if rng.random() < 0.5 else -1]
-        if kind < 0.42:
+        if kind < 0.48:
             before, (here, there) = self._day(rng)[0] if rng.random() < 0.7 else _SAME, self._day(rng)
         else:
             before, here = (self._mood(rng) if rng.random() < 0.1 else self._any(rng) for _ in range(2))
@@ -126,10 +131,12 @@ class Relighting:
         truth = lights.matching(own.quantiles, now[side].quantiles)(own.pixels)  # shadows move, so pixels do not pair
         return Example(own, other, camera(own.pixels), camera(other.pixels), camera(truth), not skyline)
 
-    def _often_dark(self, rng: Generator, scenes: list[View]) -> View:
-        """Dusks and nights are scarce among photographs, and are where the most must change."""
-        drawn = [_pick(rng, scenes) for _ in range(4 if rng.random() < 0.5 else 1)]
-        return min(drawn, key=lambda scene: self._falling_on(scene).sum())
+    def _telling(self, rng: Generator, scenes: list[View]) -> View:
+        """Often a dark one, where the most must change, or one of a single strong colour, which is not its light's."""
+        drawn, kind = [_pick(rng, scenes) for _ in range(4)], rng.random()
+        if kind < 0.45:
+            return min(drawn, key=lambda scene: self._falling_on(scene).sum())
+        return max(drawn, key=_colourfulness) if kind < 0.7 else drawn[0]
 
     def _own_light(self, rng: Generator) -> Mapping:
         draw = rng.random()
@@ -149,6 +156,11 @@ def _pasted(own: View, other: View, before: Mapping, light: Mapping, natural: Ma
     if other.strays is not None:
         scene = cv2.copyTo(before(other.pixels), other.strays, scene.copy())
     return Example(own, other, given, scene, truth)
+
+
+def _colourfulness(view: View) -> float:
+    red, green, blue = view.quantiles[len(view.quantiles) // 2].tolist()
+    return (max(red, green) - min(red, green, blue)) / (max(red, green, blue) + 20)  # blue is more often the light
 
 
 def _pick(rng: Generator, items: Sequence[T] | np.ndarray) -> T:

@@ -12,7 +12,7 @@ from torch import Tensor
 from ..edit.axes import AXES
 from ..edit.edit import Edit
 from ..edit.lighting import GAIN_SIZE, POINTS, LightEstimate
-from ..edit.render import LEVELS
+from ..edit.render import LEVELS, apply
 from ..errors import HarmonyError
 from ..imaging.picture import Picture
 from ..networks.default.light import Change, Reading, extent, interpolated
@@ -28,6 +28,7 @@ _SHIFTS = ((0, 0), (3, 3), (-3, 4), (4, -3), (-2, -2), (1, -5), (-4, 1), (-5, -5
 _RAMP = torch.from_numpy(LEVELS)[None, :, None].expand(1, -1, 3)
 _SEAM_ODDS = (1.0, 3.0)  # the gate's log odds at which the seam begins to count, and at which it alone does
 _SEAM_VIEWS = (0.25, 0.75)  # the weights of its verdicts on the coarse strips and on the fine
+_DOUBT = 5.5  # levels: a smaller change is mostly the matcher's noise, and fades out
 _SAME = 1.5  # levels: two pictures that differ by less are one picture, in one light
 
 
@@ -113,8 +114,12 @@ class DefaultEngine(Engine):
         correction = self.network.matcher(regions, colours.new_tensor([transfer]))
         curves, matrix = interpolated(correction.curves.cpu(), _RAMP), correction.gains.exp().mT * correction.matrix()
         edit = _balanced(curves[0].numpy(), matrix[0].cpu().numpy())
-        same = np.exp(-np.square(cv2.absdiff(own.pixels, other.pixels) / _SAME).mean())
-        return Edit.mean([Edit(), edit], (same, 1 - same)) if transfer else edit
+        if transfer:
+            held = np.exp(-np.square(cv2.absdiff(own.pixels, other.pixels) / _SAME).mean())
+        else:
+            moved = np.square(cv2.absdiff(apply(Picture(own.pixels), edit).pixels, own.pixels) / _DOUBT).mean(2)
+            held = np.exp(-np.average(moved, weights=own.weights))
+        return Edit.mean([Edit(), edit], (held, 1 - held))
 
     def _view(self, picture: Picture, mask: np.ndarray | None) -> list[Tensor]:
         """A picture, its foreground and its background as (1, C, size, size) tensors."""

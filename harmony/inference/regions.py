@@ -4,7 +4,6 @@ A rim along the mask's edge is left out of both, so a painted mask, a fringe or 
 """
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -13,12 +12,14 @@ import numpy as np
 from ..imaging.arrays import Window, convert, resize, thin, within
 from ..imaging.picture import Picture
 from ..networks.default.matcher import CELLS, LEVELS, PATCHES, PLACE, SIZE
-from ..scene.layers import PlacedLayer, Scene
+from ..scene.layers import PlacedLayer
 
 DETAIL = 64  # pixels a side that colours are measured on
 _RIM = 0.022  # as a share of the picture's longer side
 _TRACE = np.float32(1e-7)  # the least weight, so that no mean is of nothing
 _BLACK = 4  # levels added before dividing, so that the noise in a black picture is not blown up
+# Fixed grain, under which a smooth backdrop looks the same to the backbone with or without JPEG's faint blocks.
+_DITHER = np.random.RandomState(0).normal(0, 0.025, (SIZE, SIZE, 3)).astype(np.float32)
 _POWER = 8  # of the means that stand for a patch's highlights and shadows
 _VALUES = np.linspace(0, 1, 256, dtype=np.float32)
 _POWERS = (_VALUES + 1e-3) ** _POWER, (1 + 1e-3 - _VALUES) ** _POWER
@@ -60,6 +61,7 @@ def _view(picture: Picture, weights: np.ndarray, place: np.ndarray) -> RegionVie
     weighted, shares = (resize(x, (DETAIL, DETAIL)) for x in (values * spread, spread))
     scale = 0.45 / (np.divide(cv2.sumElems(weighted)[:3], cv2.sumElems(shares)[0]) + _BLACK)
     image = np.minimum(cv2.transform(values, np.column_stack([np.diag(scale), _BLACK * scale])), 1.5)
+    image += _DITHER
     pixels = cv2.convertScaleAbs(weighted / shares)
     return RegionView((image - 0.45) * spread + 0.45, pixels, shares[..., 0].copy(), place)
 

@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import TypedDict
 
+from ..networks.default import mobilenet
+from ..networks.default.network import DefaultConfig
 from ..weights import checkpoints
 from .config import Run
 
@@ -62,7 +64,9 @@ def own_file(init: str | None) -> Path | None:
 
 
 def _data(run: Run) -> list[str]:
-    return list(dict.fromkeys(path.resolve().name for paths in run.data.folders().values() for path in paths))
+    names = [path.resolve().name for paths in run.data.folders().values() for path in paths]
+    borrowed = isinstance(run.model, DefaultConfig) and run.model.matcher and run.pretrained
+    return list(dict.fromkeys(names + [f"ImageNet, through {mobilenet.REPO}"] * bool(borrowed)))
 
 
 def _digest(path: Path) -> str:

@@ -103,7 +103,7 @@ def _train(run: Run, device: torch.device, rank: int, world: int) -> None:
     progress = tqdm(loader, "training", steps, initial=step, unit="step", disable=rank > 0, mininterval=1)
     for batch in progress:
         share = optimiser.rate_share(run.optimiser, step, steps, None if run.steps else run.epochs)
-        torch.default_generator.manual_seed(hash((run.seed, step, rank)))  # dropout is the same after a resume
+        torch.manual_seed(hash((run.seed, step, rank)))  # dropout is the same after a resume
         losses.append(_step(run, objective, optimisers, batch, share))
         step += 1
         averaged.update_parameters(network)

@@ -24,6 +24,7 @@ from .losses import clip_softly, root_error
 from .task import Batch, Outcome, Task
 
 _FINE = PATCHES**2 * WIDTHS[0]
+_SQUARED = 60  # levels: smaller errors count as squares, so that a doubtful scene gets a part of the change
 _NOISE = np.random.default_rng(0).normal(0, 1, (2 * DETAIL, DETAIL, 3)).astype(np.float32)
 
 
@@ -108,7 +109,7 @@ class MatcherTask(Task):
         correction, (before, truth) = self.correction(network, batch), (batch["points"] / 255).unbind(1)
         with torch.autocast(before.device.type, enabled=False):
             errors = (clip_softly(correction(before)) - truth).square().mean((1, 2))
-        return {"foreground": root_error(errors, self.run.data.examples.floor)}
+        return {"foreground": root_error(errors, _SQUARED)}
 
     def outcome(self, network: DefaultNetwork, batch: Batch) -> Outcome:
         before, truth = (batch["points"] / 255).unbind(1)

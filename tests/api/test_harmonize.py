@@ -80,12 +80,18 @@ def test_a_soft_mask_blends_once(model, image, mask):
     assert np.abs(analysis.render() - (whole * share + image * (1 - share))).max() <= 1.01
 
 
-def test_the_fast_renderer_does_what_training_scores(model, image, mask, monkeypatch):
+@pytest.mark.parametrize("seam", [0, 1])
+def test_the_fast_renderer_does_what_training_scores(model, image, mask, monkeypatch, seam):
     changes, to_edit = [], default_engine._to_edit
     monkeypatch.setattr(default_engine, "_to_edit", lambda change: changes.append(change) or to_edit(change))
+    monkeypatch.setattr(model._engine, "_seam_share", lambda *_: seam)
+    monkeypatch.setattr(default_engine, "_DOUBT", 0.01)
     square, region = cv2.resize(image, (128, 128)), cv2.resize(mask, (128, 128), interpolation=cv2.INTER_NEAREST)
-    rendered = model.harmonize(square, region)[region > 0]
-    trained = to_array(changes[0].picture(to_tensor(square)[None])[0].clamp(0, 1)) * 255
+    with model._engine.network.matcher.register_forward_hook(lambda _, inputs, output: changes.append(output)):
+        rendered = model.harmonize(square, region)[region > 0]
+    (change,), pixels = changes, to_tensor(square)[None]
+    result = change.picture(pixels) if seam else change(pixels.flatten(2).mT).mT.view(pixels.shape)
+    trained = to_array(result[0].clamp(0, 1)) * 255
     assert distance(rendered, trained[region > 0]) < 0.5 < distance(rendered, square[region > 0])
 
 

@@ -47,8 +47,9 @@ def test_a_soft_edge_gets_no_halo(model):
     assert np.diff(row).min() >= -1 and row[-1] < 150
 
 
-def test_the_one_call_agrees_with_the_two_inside_the_object(model, cutout):
-    background = scene("meadow")
+def test_the_one_call_agrees_with_the_two_inside_the_object(cutout):
+    """For a network that reads the flat composite. The default model reads a cut-out's background whole."""
+    model, background = harmony.load("dht-small"), scene("meadow")
     composite, mask = harmony.compose(background, cutout, scale=2, rotate=10)
     for invert in (False, True):
         ours, theirs = (

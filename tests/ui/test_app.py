@@ -20,6 +20,8 @@ from harmony.weights import checkpoints
 expect.set_options(timeout=20_000)
 PORTRAIT, CUP = EXAMPLES / "scenes/portrait.jpg", EXAMPLES / "cutouts/cup.png"
 
+MINE = build(HTConfig(size=32, width=16, layers=1)).eval()
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -31,7 +33,7 @@ def browser():
 def address(tmp_path_factory):
     """An offline app, with a user's model that has no light code."""
     folder = tmp_path_factory.mktemp("app")
-    checkpoints.save(build(HTConfig(size=32, width=16, layers=1)), folder / "mine.safetensors")
+    checkpoints.save(MINE, folder / "mine.safetensors")
     with serve(
         "-m", "harmony", "app", "--model", folder / "mine.safetensors", HF_HUB_OFFLINE="1", HF_HOME=str(folder)
     ) as (url, _):
@@ -177,7 +179,19 @@ def test_the_choice_of_model(tab, image, mask):
     assert np.array_equal(got(tab), harmony.load("dht-small").harmonize(image, mask, light={"z1": 2}))
     tab.choose_model("mine.safetensors")
     expect(tab.number("Exposure")).to_be_hidden()
-    assert np.array_equal(got(tab)[mask == 0], image[mask == 0])
+    assert np.array_equal(got(tab), harmony.Model(MINE).harmonize(image, mask))
+
+
+def test_keep_colour_and_the_word_that_nothing_needs_changing(tab, model, image, mask, tmp_path):
+    tab.set("Keep colour", 1)
+    assert np.array_equal(got(tab), model.harmonize(image, mask, keep_colour=1))
+    expect(tab.message).to_be_empty()
+    real = scene("tulips")
+    tab.open("picture", saved(real, tmp_path / "real.png"))
+    tab.open("mask", saved(cv2.circle(np.zeros(real.shape[:2], np.uint8), (120, 100), 50, 255, -1), tmp_path / "m.png"))
+    expect(tab.message).to_contain_text("already matches")
+    tab.set("Warmth", 1)
+    expect(tab.message).to_be_empty()
 
 
 def test_errors_are_sentences_and_the_work_survives(tab, model, image, mask, tmp_path):

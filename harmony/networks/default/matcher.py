@@ -59,6 +59,16 @@ def _opponent(rgb: Tensor) -> Tensor:
     return ((rgb + 0.03).log() + 0.75) @ axes
 
 
+def _layout(place: Tensor) -> Tensor:
+    """A region's area, and whether it runs right across the picture, along its top and along its bottom: (B, 4).
+
+    These tell a sky or the land from an object, and do not change as an object is moved about.
+    """
+    cells = place.view(-1, PLACE, PLACE)
+    across = torch.minimum(cells[..., 0], cells[..., -1])
+    return 3 * torch.stack([place.mean(1), across.mean(1), across[:, 0], across[:, -1]], 1) - 1
+
+
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
 
@@ -72,7 +82,7 @@ class RegionEncoder(nn.Module):
         self.dropout = dropout
         self.patch = _mlp(content + 35, width, width)
         self.position = nn.Parameter(torch.zeros(PATCHES**2, width))
-        self.overall = _mlp(6 * len(LEVELS) + 3 + PLACE**2 + 2, 2 * width, width)
+        self.overall = _mlp(6 * len(LEVELS) + 3 + 4 + 2, 2 * width, width)
         self.mix = nn.Sequential(nn.LayerNorm(width), _mlp(width, 2 * width, width))
         self.vote_head = nn.Linear(width, 4 * _HEADS + _KEY + 1)
         self.pool = nn.Linear(2 * width + 3 * _HEADS, 2 * width)
@@ -81,7 +91,7 @@ class RegionEncoder(nn.Module):
         """`role`, (B, 2), is whether the region is the one to change, and whether this is a transfer."""
         with torch.autocast(role.device.type, enabled=False):
             colours, mean, shares, patches, quantiles = self._colours(region)
-            overall = torch.cat([quantiles, mean[:, 0], 2 * region.place - 1, 2 * role - 1], 1)
+            overall = torch.cat([quantiles, mean[:, 0], _layout(region.place), 2 * role - 1], 1)
         overall = self.overall(overall)
         tokens = self.patch(torch.cat([self._content(region), patches.to(overall.dtype)], 2))
         tokens = tokens + self.position.to(tokens.dtype) + overall[:, None]

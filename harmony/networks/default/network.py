@@ -33,7 +33,7 @@ _UNITS = (0.75, 1.35, 1.75, 1.7, 1.65, 1.15, 0.55, 0.85)
 class MatcherConfig(Settings):
     width: int = Field(default=96, gt=0, multiple_of=6)
     content: PositiveInt = 24  # channels kept of the backbone's features
-    dropout: float = Field(default=0.15, ge=0, lt=1)  # of those channels
+    dropout: float = Field(default=0.25, ge=0, lt=1)  # of those channels
 
 
 class DefaultConfig(Settings):
