@@ -1,10 +1,10 @@
-"""`python -m benchmarks [api] [shell] [page]` prints Markdown tables; with no name, all three. Use a quiet machine."""
+"""`python -m benchmarks [api] [shell] [page] [cutout]` prints Markdown tables, by default all. Use a quiet machine."""
 
 import sys
 
-from . import api, page, shell
+from . import api, cutout, page, shell
 
-PARTS = {"shell": shell.run, "page": page.run, "api": api.run}
+PARTS = {"shell": shell.run, "page": page.run, "api": api.run, "cutout": cutout.run}
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"There is no benchmark {unknown.pop()}: choose from {', '.join(PARTS)}.")

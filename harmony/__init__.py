@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api.analysis import Analysis, Decomposition
+    from .api.cutting import cutout
     from .api.layer import Layer, compose
     from .api.model import Model, load
     from .api.restoration import enhance, inpaint
@@ -23,6 +24,7 @@ __all__ = [
     "Model",
     "Picture",
     "compose",
+    "cutout",
     "enhance",
     "inpaint",
     "load",
@@ -33,6 +35,7 @@ __all__ = [
 # Imported on first use: torch takes a second, which `harmony --help` should not wait for.
 _HOMES = {
     "api.analysis": ("Analysis", "Decomposition"),
+    "api.cutting": ("cutout",),
     "api.layer": ("Layer", "compose"),
     "api.model": ("Model", "load"),
     "api.restoration": ("enhance", "inpaint"),

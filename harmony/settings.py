@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-Job = Literal["harmonize", "inpaint", "enhance"]
+Job = Literal["harmonize", "inpaint", "enhance", "cutout", "matte"]
 
 
 class Settings(BaseModel):

@@ -4,11 +4,24 @@ from helpers import EXAMPLES, saved
 from PIL import Image
 
 import harmony
+from harmony.networks.cutout import dino
+from harmony.weights import checkpoints
+from harmony.weights.hub import SAM
 
 
 @pytest.fixture(scope="session")
 def model():
     return harmony.load(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """For tests that need the Hub's large models."""
+    try:
+        for repo in (dino.REPO, SAM):
+            checkpoints.download(repo, checkpoints.HUB_FILE)
+    except harmony.HarmonyError:
+        pytest.skip("the Hub cannot be reached")
 
 
 @pytest.fixture

@@ -50,6 +50,11 @@ def distance(a, b):
     return np.abs(np.asarray(a, float) - np.asarray(b, float)).mean()
 
 
+def overlap(a, b):
+    """Two 0-255 masks' intersection over their union."""
+    return ((a > 127) & (b > 127)).sum() / ((a > 127) | (b > 127)).sum()
+
+
 def psnr(a, b):
     return metrics.psnr(np.square(np.asarray(a, float) - np.asarray(b, float)).mean())
 

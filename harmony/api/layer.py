@@ -12,6 +12,7 @@ from ..imaging import files
 from ..imaging.picture import Picture
 from ..scene import placing
 from ..scene.layers import PlacedLayer, Scene
+from ..scene.placing import Anchor
 
 Light = Mapping[str, float]
 
@@ -20,8 +21,11 @@ Light = Mapping[str, float]
 class Layer:
     """A cut-out, its place, and how it is harmonized.
 
-    `at` is where its centre goes, in pixels from the top left (by default the middle). It is mirrored if `flip`,
-    scaled, and then turned anticlockwise by `rotate` degrees.
+    It is mirrored if `flip`, scaled, and then turned anticlockwise by `rotate` degrees. `fit` first makes what is
+    visible of it that share of the background's height. `at` is where its `anchor` goes, in pixels from the top left:
+    the "centre" of what is visible, its "foot", or the middle of its "frame". By default a centre goes to the middle
+    and a foot near the bottom, and a cut-out of the background's own size stays where it is.
+    A model cuts the subject out of an opaque picture, unless `cut` is False.
     """
 
     cutout: files.Source
@@ -32,9 +36,13 @@ class Layer:
     strength: float = 1.0
     light: Light | None = None
     keep_colour: float = 0.0
+    fit: float | None = None
+    anchor: Anchor | None = None
+    cut: bool = True
 
     def placed(self, background: Picture) -> PlacedLayer:
-        return placing.place(background, files.read(self.cutout), self.at, self.scale, self.rotate, self.flip)
+        where = self.at, self.scale, self.rotate, self.flip, self.fit, self.anchor
+        return placing.place(background, files.read(self.cutout), *where)
 
 
 Cutouts = files.Source | Layer | Sequence[Layer]
@@ -60,13 +68,16 @@ def compose(
     scale: float = 1.0,
     rotate: float = 0,
     flip: bool = False,
+    *,
+    fit: float | None = None,
+    anchor: Anchor | None = None,
 ) -> tuple[Any, Any]:
-    """Paste a cut-out, placed as a `Layer` is, or some layers. Nothing is harmonized.
+    """Paste a cut-out, placed as a `Layer` is, or some layers. Nothing is cut out, cleaned or harmonized.
 
     Returns the composite and the mask of all that was pasted, in the background's form.
     """
     picture = files.read(background)
-    layers = layers_of(cutout, at=at, scale=scale, rotate=rotate, flip=flip)
+    layers = layers_of(cutout, at=at, scale=scale, rotate=rotate, flip=flip, fit=fit, anchor=anchor)
     scene, mask = (
         Scene(picture, tuple(layer.placed(picture) for layer in layers)),
         np.zeros(picture.size[::-1], np.uint8),

@@ -15,7 +15,9 @@ from ..inference.engine import Estimate
 from ..inference.engines import engine_for
 from ..networks import Network
 from ..scene.layers import PlacedLayer, Scene
+from ..scene.placing import Anchor
 from ..weights import checkpoints
+from . import cutting
 from .analysis import NO_LIGHT, Analysis, Decomposition
 from .layer import Cutouts, Layer, Light, layers_of
 
@@ -54,20 +56,23 @@ class Model:
         light: Light | None = None,
         native: bool = False,
         keep_colour: float = 0.0,
+        *,
+        snap: bool = False,
     ) -> Any:
         """Make what the mask selects look lit by the rest, or with `invert` the other way round.
 
         `keep_colour`, from 0 to 1, holds back the change of hue and saturation.
+        `snap` first fits a roughly painted mask to the object under it.
         `native` gives a paper network's own picture, in 8-bit sRGB at its own size, as the papers score it.
         """
         if mask is None:
             raise HarmonyError("Harmonizing needs a mask that selects the pasted object.")
         if not native:
-            return self._harmonizing(image, mask, invert).render(strength, light, keep_colour)
+            return self._harmonizing(image, mask, invert, snap).render(strength, light, keep_colour)
         if strength != 1 or light or keep_colour:
             raise HarmonyError("A network's native picture takes no strength, no light and no keep_colour.")
         picture = files.read(image)
-        result = self._engine.native(picture, masks.read(mask, picture, invert=invert))
+        result = self._engine.native(picture, _selected(mask, picture, invert, snap))
         return result.pixels if isinstance(image, np.ndarray) else files.like(image, result)
 
     def compose(
@@ -82,14 +87,21 @@ class Model:
         invert: bool = False,
         light: Light | None = None,
         keep_colour: float = 0.0,
+        *,
+        fit: float | None = None,
+        anchor: Anchor | None = None,
+        cut: bool = True,
     ) -> Any:
-        """Place a cut-out, or a list of `Layer`s from back to front, and harmonize each against the background."""
-        place = {"at": at, "scale": scale, "rotate": rotate, "flip": flip}
+        """Place a cut-out, or a list of `Layer`s from back to front, and harmonize each against the background.
+
+        An opaque one is cut out first, unless `cut` is False, and a soft edge loses its old backdrop's colour.
+        """
+        place = {"at": at, "scale": scale, "rotate": rotate, "flip": flip, "fit": fit, "anchor": anchor, "cut": cut}
         layers = layers_of(cutout, **place, strength=strength, light=light, keep_colour=keep_colour)
         if invert and len(layers) > 1:
             raise HarmonyError("The background can take the light of one layer, not of several.")
         picture = files.read(background)
-        analyses = [self._composing(picture, layer.placed(picture), invert) for layer in layers]
+        analyses = [self._composing(picture, _placed(layer, picture), invert) for layer in layers]
         edits = [
             x.edit(layer.strength, layer.light, layer.keep_colour) for x, layer in zip(analyses, layers, strict=True)
         ]
@@ -119,9 +131,11 @@ class Model:
         analysis = self._relighting(image, None, None) if mask is None else self._harmonizing(image, mask, False)
         return analysis.decompose(light)
 
-    def analyse(self, image: Source, mask: MaskSource | None = None, invert: bool = False) -> Analysis:
+    def analyse(
+        self, image: Source, mask: MaskSource | None = None, invert: bool = False, *, snap: bool = False
+    ) -> Analysis:
         """The slow half of `harmonize`. With no mask, the picture keeps its own light until that is offset."""
-        return self.analyse_light(image) if mask is None else self._harmonizing(image, mask, invert).detached()
+        return self.analyse_light(image) if mask is None else self._harmonizing(image, mask, invert, snap).detached()
 
     def analyse_light(self, image: Source, like: Source | None = None, mask: MaskSource | None = None) -> Analysis:
         """The slow half of `relight`."""
@@ -132,7 +146,7 @@ class Model:
     def analyse_layer(self, background: Source, layer: Layer | PlacedLayer, invert: bool = False) -> Analysis:
         """The slow half of `compose`, for one layer. Its strength, light and keep_colour are left to `render`."""
         picture = files.read(background)
-        analysis = self._composing(picture, layer.placed(picture) if isinstance(layer, Layer) else layer, invert)
+        analysis = self._composing(picture, _placed(layer, picture) if isinstance(layer, Layer) else layer, invert)
         return replace(analysis, deliver=files.form_of(background)).detached()
 
     def _composing(self, picture: Picture, cutout: PlacedLayer, invert: bool) -> Analysis:
@@ -143,9 +157,9 @@ class Model:
         estimate, grey = self._engine.composing(picture, cutout, invert), picture.is_grey() and cutout.picture.is_grey()
         return self._analysis(picture, estimate, Scene(picture, layers), grey)
 
-    def _harmonizing(self, image: Source, mask: MaskSource, invert: bool) -> Analysis:
+    def _harmonizing(self, image: Source, mask: MaskSource, invert: bool, snap: bool = False) -> Analysis:
         picture = files.read(image)
-        region = masks.read(mask, picture, invert=invert)
+        region = _selected(mask, picture, invert, snap)
         estimate = self._engine.harmonizing(picture, region)
         return self._analysis(image, estimate, Scene(picture, (PlacedLayer(region),)), picture.is_grey())
 
@@ -161,6 +175,16 @@ class Model:
     def _needs_light(self) -> None:
         if not self.axes:
             raise HarmonyError(NO_LIGHT)
+
+
+def _placed(layer: Layer, background: Picture) -> PlacedLayer:
+    return replace(layer, cutout=cutting.prepared(files.read(layer.cutout), layer.cut)).placed(background)
+
+
+def _selected(mask: MaskSource, picture: Picture, invert: bool, snap: bool) -> np.ndarray:
+    if snap:
+        mask = masks.Exact(cutting.snapped(picture, masks.read(mask, picture, needs_background=False)))
+    return masks.read(mask, picture, invert=invert)
 
 
 def _region(mask: MaskSource | None, picture: Picture) -> np.ndarray | None:

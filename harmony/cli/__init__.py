@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import HarmonyError
-from . import app, evaluate, pictures, train
+from . import app, cutout, evaluate, pictures, train
 
 commands = typer.Typer(
     help="Make a pasted object look lit by its scene. Commands take files, or folders whose files pair by stem.",
@@ -15,7 +15,7 @@ commands = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(pictures.harmonize, pictures.compose, pictures.relight, pictures.inpaint, pictures.enhance),
+    *(pictures.harmonize, pictures.compose, cutout.cutout, pictures.relight, pictures.inpaint, pictures.enhance),
     *(evaluate.evaluate, train.train, app.app),
 ):
     commands.command()(command)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -20,6 +20,7 @@ def harmonize(
     output: Output,
     strength: Strength = 1.0,
     invert: Invert = False,
+    snap: Annotated[bool, Option("--snap", help="Fit a roughly painted mask to the object under it.")] = False,
     light: Light = None,
     keep_colour: KeepColour = 0.0,
     model: Model = "default",
@@ -31,21 +32,27 @@ def harmonize(
     options["keep_colour"] = check_keep_colour(keep_colour)
 
     def job(path: Path, region: Path) -> Any:
-        return _rendered(loaded.analyse(harmony.read(path), region, invert), path, options)
+        return _rendered(loaded.analyse(harmony.read(path), region, invert, snap=snap), path, options)
 
-    _run(job, [image, mask], output, extension, overwrite)
+    run_batch(job, [image, mask], output, extension, overwrite)
 
 
 def compose(
     background: Image,
-    cutout: Annotated[Path, Argument(help="A picture with transparency, or a folder of them.")],
+    cutout: Annotated[Path, Argument(help="A cut-out or a photograph of a subject, or a folder of them.")],
     output: Output,
     at: Annotated[
-        str | None, Option(metavar="X,Y", help="The cut-out's centre in pixels. By default, the middle.")
+        str | None, Option(metavar="X,Y", help="Where the anchor goes, in pixels. By default, the middle.")
     ] = None,
+    anchor: Annotated[
+        Literal["centre", "foot", "frame"] | None,
+        Option(help="The centre of what is visible (the default), its foot, or the middle of the file's frame."),
+    ] = None,
+    fit: Annotated[float | None, Option(help="The object's height, as a share of the background's.")] = None,
     scale: float = 1.0,
     rotate: Annotated[float, Option(help="Degrees anticlockwise.")] = 0.0,
-    mask: Annotated[Path | None, Option(help="Cuts the object out of a picture that has no transparency.")] = None,
+    mask: Annotated[Path | None, Option(help="Cuts exactly this out of the picture.")] = None,
+    cut: Annotated[bool, Option(help="Cut the subject out of an opaque picture, or keep its rectangle.")] = True,
     flip: Annotated[bool, Option("--flip", help="Mirror left to right.")] = False,
     strength: Strength = 1.0,
     invert: Invert = False,
@@ -69,10 +76,10 @@ def compose(
         picture = harmony.read(subject)
         if region:
             picture = placing.cut(picture, masks.read(region, picture, needs_background=False))
-        layer = harmony.Layer(picture, centre, scale, rotate, flip)
+        layer = harmony.Layer(picture, centre, scale, rotate, flip, fit=fit, anchor=anchor, cut=cut and not region)
         return _rendered(loaded.analyse_layer(harmony.read(scene), layer, invert), subject, options)
 
-    _run(job, [background, cutout, mask], output, extension, overwrite)
+    run_batch(job, [background, cutout, mask], output, extension, overwrite)
 
 
 def relight(
@@ -94,7 +101,7 @@ def relight(
     def job(path: Path, source: Path | None, region: Path | None) -> Any:
         return loaded.relight(harmony.read(path), source, mask=region, **options)
 
-    _run(job, [image, like, mask], output, extension, overwrite)
+    run_batch(job, [image, like, mask], output, extension, overwrite)
 
 
 def inpaint(
@@ -109,7 +116,7 @@ def inpaint(
     from ..weights.checkpoints import load_for
 
     load_for("inpaint", model)
-    _run(
+    run_batch(
         lambda path, region: harmony.inpaint(harmony.read(path), region, model),
         [image, mask],
         output,
@@ -131,7 +138,7 @@ def enhance(
 
     check_strength(strength)
     load_for("enhance", model)
-    _run(lambda path: harmony.enhance(harmony.read(path), strength, model), [image], output, extension, overwrite)
+    run_batch(lambda path: harmony.enhance(harmony.read(path), strength, model), [image], output, extension, overwrite)
 
 
 def _load(model: str, strength: float, light: list[str] | None) -> tuple["harmony.Model", dict[str, Any]]:
@@ -155,7 +162,7 @@ def _rendered(analysis: "harmony.Analysis", path: Path, options: dict[str, Any])
     return analysis.render(**options)
 
 
-def _run(job: Callable[..., Any], inputs: list[Path | None], output: str, extension: str, overwrite: bool) -> None:
+def run_batch(job: Callable[..., Any], inputs: list[Path | None], output: str, extension: str, overwrite: bool) -> None:
     from . import batch
 
     if not batch.run(job, inputs, output, extension.lstrip("."), overwrite):

@@ -1,6 +1,7 @@
 """Which engine runs a harmonizing network."""
 
 from ..networks import Network, PaperNetwork
+from ..networks.default.network import DefaultNetwork
 from . import devices
 from .default_engine import DefaultEngine
 from .engine import Engine
@@ -9,4 +10,7 @@ from .paper_engine import PaperEngine
 
 def engine_for(network: Network, device: str | None) -> Engine:
     chosen = devices.choose(device)
-    return PaperEngine(network, chosen) if isinstance(network, PaperNetwork) else DefaultEngine(network, chosen)
+    if isinstance(network, PaperNetwork):
+        return PaperEngine(network, chosen)
+    assert isinstance(network, DefaultNetwork)
+    return DefaultEngine(network, chosen)

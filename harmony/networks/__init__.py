@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Union
 
 from pydantic import Field
 
+from .cutout.matte import MatteConfig, MatteNetwork
+from .cutout.subject import SubjectConfig, SubjectNetwork
 from .default.network import DefaultConfig, DefaultNetwork
 from .papers.disentangled import DHC, DHT, DHCConfig, DHTConfig
 from .papers.encoder_decoder import HT, HTConfig, UNet, UNetConfig
@@ -18,11 +20,13 @@ _NETWORKS: dict[type, Any] = {
     DHTConfig: DHT,
     DHCConfig: DHC,
     IntrinsicConfig: Intrinsic,
+    SubjectConfig: SubjectNetwork,
+    MatteConfig: MatteNetwork,
 }
 
-Network = DefaultNetwork | PaperNetwork
+Network = DefaultNetwork | PaperNetwork | SubjectNetwork | MatteNetwork
 if TYPE_CHECKING:
-    Config = DefaultConfig | PaperConfig
+    Config = DefaultConfig | PaperConfig | SubjectConfig | MatteConfig
 else:
     Config = Annotated[Union[*_NETWORKS], Field(discriminator="architecture")]
 

@@ -3,42 +3,80 @@
 import math
 from dataclasses import replace
 from itertools import product
+from typing import Literal, get_args
 
 import cv2
 import numpy as np
 
 from ..errors import HarmonyError, finite
 from ..imaging import colour
-from ..imaging.arrays import bands, convert
+from ..imaging.arrays import Window, bands, convert
 from ..imaging.picture import Picture
 from .layers import PlacedLayer
 
 _TILE = 512  # a cut-out is warped in squares of this side, so that it never exists in floats at full size
+_FAINT = 0.1  # of a cut-out's greatest opacity: what is fainter counts for neither its size nor its place
+_BASELINE = 0.9  # of the scene's height: where a foot stands unless it is told
+
+Anchor = Literal["centre", "foot", "frame"]
 
 
 def cut(picture: Picture, mask: np.ndarray) -> Picture:
     """What a 0-255 mask selects, on transparency. Nothing of the rest stays hidden in it."""
-    opacity = convert(mask, np.float32) * (1 if picture.alpha is None else convert(picture.alpha, np.float32))
-    alpha = convert(opacity, picture.pixels.dtype)
+    alpha = convert(mask, picture.pixels.dtype).copy()
+    if picture.alpha is not None:
+        for rows in bands(alpha):
+            alpha[rows] = convert(
+                convert(mask[rows], np.float32) * convert(picture.alpha[rows], np.float32), alpha.dtype
+            )
     return replace(picture, pixels=picture.pixels * (alpha > 0)[..., None], alpha=alpha)
 
 
+def visible(cutout: Picture) -> Window:
+    """The window round what can be seen of a cut-out."""
+    outline = _outline(cutout)
+    (left, top), (right, bottom) = outline.min(0), outline.max(0)
+    return np.s_[top:bottom, left:right]
+
+
 def place(
-    scene: Picture, cutout: Picture, at: tuple[float, float] | None, scale: float, rotate: float, flip: bool
+    scene: Picture,
+    cutout: Picture,
+    at: tuple[float, float] | None,
+    scale: float,
+    rotate: float,
+    flip: bool,
+    fit: float | None = None,
+    anchor: Anchor | None = None,
 ) -> PlacedLayer:
-    """The cut-out on the scene's pixel grid, with the scene's depth and colour space."""
+    """The cut-out on the scene's pixel grid, with the scene's depth and colour space. `Layer` explains the rest."""
     if at is not None and np.shape(at) != (2,):
         raise HarmonyError(f"at must be a pair (x, y), not {at!r}.")
+    if anchor not in (None, *get_args(Anchor)):
+        raise HarmonyError(f"anchor must be one of {', '.join(get_args(Anchor))}, not {anchor!r}.")
+    if anchor is None:  # a layer of the scene's own size was made to lie where it is
+        anchor = "frame" if at is None and fit is None and cutout.size == scene.size else "centre"
     centre = np.array(scene.size) / 2 if at is None else np.array([finite("at", value) for value in at])
     scale, angle = finite("scale", scale), math.radians(finite("rotate", rotate))
+    turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+    outline = (_outline(cutout) - np.array(cutout.size) / 2) * (-1 if flip else 1, 1)
+    turned = outline @ turn.T
+    if fit is not None:
+        scale *= finite("fit", fit, 0.001, 10) * scene.size[1] / np.ptp(turned[:, 1])
     if not 0 < scale <= 1000:
         raise HarmonyError(f"scale must be above 0 and at most 1000, not {scale:g}.")
+    if anchor == "centre":
+        centre -= scale * turn @ (outline.min(0) + outline.max(0)) / 2
+    elif anchor == "foot":
+        (left, top), (right, bottom) = scale * turned.min(0), scale * turned.max(0)
+        if at is None:
+            centre[1] = max(_BASELINE * scene.size[1], (scene.size[1] + bottom - top) / 2)
+        centre -= (left + right) / 2, bottom
     size = np.array(cutout.size) * scale
     # Warping alone would alias.
     shrunk = _shrunk(cutout, (max(1, round(size[0])), max(1, round(size[1])))) if scale < 1 else None
     own = np.array(cutout.size if shrunk is None else shrunk.shape[1::-1])
     size = size if scale > 1 else own
-    turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
     linear = turn * size / own * (-1 if flip else 1, 1)
     reach = np.abs(turn) @ size / 2
     centre = np.round(centre - reach) + reach  # on whole pixels, so that a plain paste is not blurred
@@ -66,6 +104,17 @@ def place(
     if not np.any(placed.mask):
         raise HarmonyError(f"No visible part of the cut-out lands on the {scene.size[0]}x{scene.size[1]} background.")
     return placed
+
+
+def _outline(cutout: Picture) -> np.ndarray:
+    """(N, 2): the corners of the outermost pixels that can be seen, or of the frame if none can."""
+    corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
+    if cutout.alpha is not None:
+        alpha = convert(cutout.alpha, np.uint8)
+        seen = (alpha > int(_FAINT * alpha.max())).view(np.uint8)
+        if contours := cv2.findContours(seen, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            return (cv2.convexHull(np.concatenate(contours)).reshape(-1, 1, 2) + corners).reshape(-1, 2)
+    return corners * cutout.size
 
 
 def _shrunk(cutout: Picture, size: tuple[int, int]) -> np.ndarray:

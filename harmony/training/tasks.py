@@ -9,10 +9,18 @@ from .harmonize_task import DefaultTask, PaperTask
 from .inpaint_task import InpaintTask
 from .light_task import LightTask
 from .matcher_task import MatcherTask
+from .matte_task import MatteTask
+from .subject_task import SubjectTask
 from .task import Task
 
 _STAGES: dict[str, type[Task]] = {"light": LightTask, "main": DefaultTask, "gate": GateTask, "matcher": MatcherTask}
-_JOBS: dict[str, type[Task]] = {"harmonize": PaperTask, "inpaint": InpaintTask, "enhance": EnhanceTask}
+_JOBS: dict[str, type[Task]] = {
+    "harmonize": PaperTask,
+    "inpaint": InpaintTask,
+    "enhance": EnhanceTask,
+    "cutout": SubjectTask,
+    "matte": MatteTask,
+}
 
 
 def task_for(run: Run, *, held_out: bool) -> Task:

@@ -20,10 +20,14 @@ class Stroke(Message):
 
 
 class Stamp(Message):
-    """A whole mask that was uploaded, or found by a click."""
+    """A whole mask that was uploaded, or found by the server."""
 
     mask: Id
     erase: bool = False
+    found: bool = False  # on the small copy, so an export looks at its edge again
+
+
+Marks = Annotated[tuple[Stroke | Stamp, ...], Field(max_length=2000)]
 
 
 class Placement(Message):
@@ -38,7 +42,7 @@ class Document(Message):
     tab: Literal["harmonize", "place", "light", "inpaint", "enhance"]
     picture: Id
     second: Id | None = None  # the cut-out, or the picture whose light is taken
-    marks: tuple[Stroke | Stamp, ...] = Field(default=(), max_length=2000)
+    marks: Marks = ()
     placement: Placement = Placement()
     model: str | None = Field(default=None, max_length=300)
     invert: bool = False
@@ -56,3 +60,10 @@ class Click(Message):
     picture: Id
     x: float = Field(ge=0, le=1)
     y: float = Field(ge=0, le=1)
+
+
+class Search(Message):
+    """For the objects under some marks or, with none, for the main subject."""
+
+    picture: Id
+    marks: Marks = ()

@@ -17,12 +17,13 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from .. import progress, resources
+from ..api import cutting
 from ..errors import HarmonyError
 from ..imaging import decoding, files, masks, writing
 from ..imaging.picture import Picture
 from ..inference import selection
 from .catalogue import Catalogue
-from .document import Click, Document
+from .document import Click, Document, Search
 from .store import MAX_UPLOAD, Expired, Store
 from .tabs import TABS, light
 from .work import Work
@@ -41,7 +42,7 @@ class Routes:
         self.jobs: TTLCache[str, list[Any]] = TTLCache(1000, 600)
 
     def all(self) -> list[BaseRoute]:
-        handlers = (self.open, self.preview, self.export, self.select, self.light, self.progress)
+        handlers = (self.open, self.preview, self.export, self.select, self.search, self.light, self.progress)
         return [
             *(Route(f"/harmony/{handler.__name__}", _answering(handler), methods=["POST"]) for handler in handlers),
             Mount("/harmony/static", StaticFiles(directory=STATIC)),
@@ -62,8 +63,7 @@ class Routes:
             raise HarmonyError(str(error).replace(str(path), name)) from error
         if fits is not None:
             masks.check_shape(upload.size, self.store.get(fits).size)
-        transparent = upload.proxy.alpha is not None and bool(upload.proxy.alpha.min() < 128)
-        return JSONResponse({"id": key, "size": upload.size, "transparent": transparent})
+        return JSONResponse({"id": key, "size": upload.size, "transparent": not cutting.is_opaque(upload.proxy)})
 
     async def preview(self, request: Request) -> Response:
         document = await _message(request, Document)
@@ -94,13 +94,24 @@ class Routes:
     async def select(self, request: Request) -> Response:
         click = await _message(request, Click)
 
-        def find() -> str:
+        def find() -> np.ndarray:
             proxy = self.store.get(click.picture).proxy
-            embedding = self.store.derived(("embedding", click.picture), 24, lambda: selection.embed(proxy.pixels))
-            files.write(selection.select(embedding, click.x, click.y, proxy.size), path := self.store.new_path(".png"))
-            return self.store.add(path, is_mask=True)[0]
+            return selection.at_point(proxy, self._embedding(click.picture), click.x, click.y)
 
-        return JSONResponse({"id": await self._run(request, self.heavy, find)})
+        return await self._found(request, find)
+
+    async def search(self, request: Request) -> Response:
+        search = await _message(request, Search)
+
+        def find() -> np.ndarray:
+            proxy = self.store.get(search.picture).proxy
+            if not search.marks:
+                return cutting.subject_of(proxy)
+            work = Work(Document(tab="harmonize", picture=search.picture, marks=search.marks), self.store, self.models)
+            hint = masks.read(masks.Exact(work.painted(search.picture)), proxy, needs_background=False)
+            return cutting.snapped(proxy, hint, self._embedding(search.picture))
+
+        return await self._found(request, find)
 
     async def light(self, request: Request) -> Response:
         work = Work(await _message(request, Document), self.store, self.models)
@@ -108,6 +119,18 @@ class Routes:
 
     async def progress(self, request: Request) -> Response:
         return JSONResponse(self.jobs.get(request.query_params.get("job", "")) or None)
+
+    def _embedding(self, key: str) -> Any:
+        return self.store.derived(("embedding", key), 24, lambda: selection.embed(self.store.get(key).proxy))
+
+    async def _found(self, request: Request, find: Callable[[], np.ndarray]) -> Response:
+        """Keeps a mask, and answers with its id."""
+
+        def keep() -> str:
+            files.write(find(), path := self.store.new_path(".png"))
+            return self.store.add(path, is_mask=True)[0]
+
+        return JSONResponse({"id": await self._run(request, self.heavy, keep)})
 
     def _render(self, work: Work) -> Picture:
         document = work.document

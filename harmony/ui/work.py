@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
 
 from ..api.analysis import ALREADY_RIGHT, Analysis
 from ..imaging import files, masks
-from ..imaging.arrays import bands, convert
+from ..imaging.arrays import bands, convert, resize, within
 from ..imaging.picture import Picture
+from ..inference import matting
 from . import painting
 from .catalogue import Catalogue
 from .document import Document, Stamp, Stroke
-from .store import Store
+from .store import PROXY, Store
 
 THUMBNAIL = 240
 T = TypeVar("T")
@@ -45,6 +47,7 @@ class Work:
         """The document's marks on one of its pictures, as a 0-255 mask."""
         upload, marks = self.store.get(key), self.document.marks
         size = upload.size if self.full else upload.proxy.size
+        picture = cache(partial(self.picture, key))
 
         def make() -> np.ndarray:
             mask = np.zeros(size[::-1], np.uint8)
@@ -52,13 +55,15 @@ class Work:
                 if isinstance(mark, Stroke):
                     painting.paint(mask, mark)
                 else:
-                    painting.combine(mask, self._stamp(mark, size), mark.erase)
+                    painting.combine(mask, self._stamp(mark, size, picture), mark.erase)
             return mask
 
         return make() if self.full else self.store.derived(("mask", key, marks), 2, make)
 
-    def _stamp(self, stamp: Stamp, size: tuple[int, int]) -> np.ndarray:
+    def _stamp(self, stamp: Stamp, size: tuple[int, int], picture: Callable[[], Picture]) -> np.ndarray:
         upload = self.store.get(stamp.mask)
+        if self.full and stamp.found:
+            return matting.enlarged(picture(), resize(upload.proxy.pixels[..., 0].copy(), within(size, PROXY)))
         return masks.fitted(masks.interpret(upload.path) if self.full else upload.proxy.pixels[..., 0].copy(), size)
 
     def refined(self, mask: np.ndarray, *, inwards: bool = False) -> np.ndarray:

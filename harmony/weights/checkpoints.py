@@ -17,7 +17,7 @@ from torch import Tensor
 from .. import resources
 from ..errors import HarmonyError
 from ..imaging import files
-from ..networks import Config, Network, PaperNetwork, build
+from ..networks import Config, Network, build
 from ..settings import Job
 from . import authors
 
@@ -27,6 +27,8 @@ NAMES: dict[Job, tuple[str, ...]] = {
     "harmonize": ("default", "dht-small", "intrinsic-small"),
     "inpaint": ("inpaint",),
     "enhance": ("enhance",),
+    "cutout": ("subject",),
+    "matte": ("matte",),
 }
 _PICKLES = (".pth", ".pt")
 
@@ -101,17 +103,15 @@ def load(name: str | os.PathLike[str], job: Job | None = None) -> Network:
     return network.eval()
 
 
-def load_for(job: Job, name: str | os.PathLike[str]) -> PaperNetwork:
-    """An inpainting or enhancement network, on the CPU. It is kept in memory for as long as its file is unchanged."""
+def load_for(job: Job, name: str | os.PathLike[str]) -> Any:
+    """The network for a job other than harmonizing, on the CPU. It is kept for as long as its file is unchanged."""
     path = locate(name, job).resolve()
     return _kept(job, path, path.stat().st_mtime_ns)
 
 
 @lru_cache(4)
-def _kept(job: Job, path: Path, modified: int) -> PaperNetwork:
-    network = load(path, job)
-    assert isinstance(network, PaperNetwork)
-    return network.requires_grad_(False)
+def _kept(job: Job, path: Path, modified: int) -> Network:
+    return load(path, job).requires_grad_(False)
 
 
 def notes(path: Path) -> dict[str, Any]:

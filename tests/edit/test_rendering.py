@@ -87,7 +87,9 @@ def test_an_analysis_shares_no_memory_with_its_caller(model, image, mask):
 def test_memory_per_pixel_fits_8_gb_at_the_limit(model, image, mask, call):
     large, region = (cv2.resize(x, (3000, 2000)) for x in (image.astype(np.uint16) * 257, mask))
     tracemalloc.start()
-    model.compose(large, large, scale=0.95, rotate=5) if call == "compose" else model.decompose(large, region)
+    model.compose(large, large, scale=0.95, rotate=5, cut=False) if call == "compose" else model.decompose(
+        large, region
+    )
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (peak + large.nbytes) / region.size * 130e6 < 7e9

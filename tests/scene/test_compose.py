@@ -52,7 +52,7 @@ def test_the_one_call_agrees_with_the_two_inside_the_object(model, cutout):
     composite, mask = harmony.compose(background, cutout, scale=2, rotate=10)
     for invert in (False, True):
         ours, theirs = (
-            model.compose(background, cutout, scale=2, rotate=10, invert=invert),
+            model.compose(background, cutout, scale=2, rotate=10, invert=invert, cut=False),
             model.harmonize(composite, mask, invert=invert),
         )
         assert np.array_equal(ours[mask % 255 == 0], theirs[mask % 255 == 0])
@@ -80,4 +80,4 @@ def test_refusals(cutout, options, message):
 
 def test_a_cutout_that_hides_the_background_is_named(model, cutout):
     with pytest.raises(HarmonyError, match="cut-out covers the whole background"):
-        model.compose(BACKGROUND, cutout, scale=10)
+        model.compose(BACKGROUND, cutout, scale=10, cut=False)

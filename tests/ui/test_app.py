@@ -11,9 +11,7 @@ from playwright.sync_api import expect
 
 import harmony
 from benchmarks.browser import Tab, chromium, serve
-from harmony import HarmonyError
 from harmony.imaging.masks import Exact
-from harmony.inference import selection
 from harmony.networks import HTConfig, build
 from harmony.weights import checkpoints
 
@@ -275,11 +273,7 @@ def test_every_example_gives_a_result(page, name):
         expect(tab.message).to_be_empty()
 
 
-def test_clicking_an_object_selects_it(browser):
-    try:
-        checkpoints.download(selection.REPO, "config.json")
-    except HarmonyError:
-        pytest.skip("the Hub cannot be reached")
+def test_clicking_an_object_selects_it(browser, hub):
     with serve() as (url, _), browser.new_context() as context:
         page = context.new_page()
         page.set_default_timeout(600_000)

@@ -18,7 +18,8 @@ DEFAULT = checkpoints.bundled()["default"]
 
 def test_the_bundled_weights_are_small():
     sizes = {path.stem: path.stat().st_size for path in DEFAULT.parent.glob("*.safetensors")}
-    assert set(sizes) == set(checkpoints.bundled()) == {"default", "dht-small", "intrinsic-small", "inpaint", "enhance"}
+    names = {"default", "dht-small", "intrinsic-small", "inpaint", "enhance", "subject", "matte"}
+    assert set(sizes) == set(checkpoints.bundled()) == names
     assert max(sizes.values()) < 10e6 and sum(sizes.values()) < 20e6
 
 

@@ -111,7 +111,7 @@ export class Editor {
     const placed = tab === "place" && !missing;
     const edge = this.cutting ? {} : { invert, feather, shrink };
     const wanted = {
-      result: missing ? null : document,
+      result: missing || this.unsized ? null : document,
       mask: this.masking && marks.length ? { tab, picture: this.subject.id, marks, ...edge, view: "mask" } : null,
       cutout: placed ? { tab, picture, second, marks, view: "cutout" } : null,
       before: placed && this.tool === "compare" ? { tab, picture, second, marks, placement, model, ...edge, view: "before" } : null,
@@ -231,7 +231,15 @@ export class Editor {
     const { subject } = this;
     this.failure = null;
     const found = this.server.json("select", { picture: subject.id, x, y }, "Finding the object");
-    this.track(found.then(({ id }) => subject === this.subject && this.addMark({ mask: id, erase })));
+    this.track(found.then(({ id }) => subject === this.subject && this.addMark({ mask: id, erase, found: true })));
+  }
+
+  /** Makes the mask that of the objects under it or, if it is empty, of the picture's main subject. */
+  async search() {
+    const { subject, marks } = this;
+    this.failure = null;
+    const { id } = await this.server.json("search", { picture: subject.id, marks }, "Finding the object");
+    if (subject === this.subject && marks === this.marks) this.setMarks([{ mask: id, found: true }]);
   }
 
   nudge(change) {
@@ -248,6 +256,7 @@ export class Editor {
       return this.addMark(EVERYTHING);
     }
     this.changed();
+    return this.track(this.sizeNewCutout());
   }
 
   dropSecond() {
@@ -294,13 +303,27 @@ export class Editor {
     if (this.tab === "light") this.sliders = this.origin;
     this.stage.fit();
     this.changed();
+    if (slot === "second" && this.cutting && !again) {
+      await this.search(); // if it finds nothing, the mask tools stay open
+      await this.cut(false);
+    }
+    await this.sizeNewCutout();
   }
 
   startPlacing() {
-    const [[width, height], [across, down]] = [this.second.size, this.picture?.size ?? this.second.size];
-    this.placement = { ...CENTRED, width: Math.min(0.5, (0.6 * down * width) / height / across) };
+    Object.assign(this, { placement: CENTRED, unsized: true });
     this.cutting = !this.second.transparent;
     this.tool = this.cutting ? "brush" : "move";
+  }
+
+  /** Once there is a cut-out and a background for it, what is visible of it takes up about half of the view. */
+  async sizeNewCutout() {
+    if (!this.unsized || this.missing) return;
+    const { tab, picture, second, marks } = this.document;
+    const { width, height } = await this.server.bitmap({ tab, picture, second, marks, view: "cutout" });
+    const [across, down] = this.picture.size;
+    this.unsized = false;
+    this.nudge({ width: Math.min(0.5, (0.6 * down * width) / height / across) });
   }
 
   openExample(example) {

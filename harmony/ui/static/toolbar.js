@@ -102,6 +102,10 @@ export class Toolbar {
     return [
       group(...tools),
       group(
+        this.button("Snap to object", "Fit the mask to the object under it", () => editor.track(editor.search()), {
+          shown: () => editor.masking && editor.tab !== "inpaint",
+          enabled: () => editor.marks.length,
+        }),
         this.button("Flip", "Mirror the cut-out (F)", () => editor.nudge({ flip: !editor.placement.flip }), { shown: placing }),
         this.button("Edit cut-out", "Choose what is cut out", () => editor.cut(true), { shown: placing }),
         this.button("Place it", "Put the selection on the background", () => editor.cut(false), { shown: () => editor.cutting }),

@@ -1,10 +1,12 @@
 """A background and a cut-out."""
 
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 
+from ...api import cutting
 from ...api.analysis import Analysis
 from ...errors import HarmonyError
 from ...imaging import files
@@ -52,15 +54,22 @@ def render(work: Work) -> Picture:
             return files.read(work.painted(document.picture))
         raise HarmonyError("Open a cut-out to place on the background.")
     if document.view == "cutout":
-        return _cutout(work, document.second)
+        cutout = _cutout(work, document.second)
+        return cutout.cropped(placing.visible(cutout))
     return work.show(lambda: _analyse(work, document.second or ""))
 
 
 def _cutout(work: Work, key: str) -> Picture:
-    """The object alone, cropped to what is visible. With no marks, a file's own transparency cuts it out."""
-    picture = work.picture(key)
+    """The object alone. It is kept while it is dragged."""
+    make = partial(_cut, work, key)
+    return make() if work.full else work.store.derived(("cutout", key, work.document.marks), 7, make)
+
+
+def _cut(work: Work, key: str) -> Picture:
+    """With no marks, a file's own transparency cuts it out."""
+    picture = cutting.prepared(work.picture(key), cut=False)
     if work.document.marks:
-        picture = placing.cut(picture, work.painted(key))
+        picture = cutting.lift(picture, work.painted(key))
     if picture.alpha is None:
         return picture
     x, y, width, height = cv2.boundingRect((convert(picture.alpha, np.uint8) > 0).view(np.uint8))
@@ -72,7 +81,8 @@ def _cutout(work: Work, key: str) -> Picture:
 def _analyse(work: Work, key: str) -> Analysis:
     document, where = work.document, work.document.placement
     scene, cutout = work.picture(document.picture), _cutout(work, key)
-    at, scale = (where.x * scene.size[0], where.y * scene.size[1]), where.width * scene.size[0] / cutout.size[0]
+    width = cutout.cropped(placing.visible(cutout)).size[0]
+    at, scale = (where.x * scene.size[0], where.y * scene.size[1]), where.width * scene.size[0] / width
     layer = placing.place(scene, cutout, at, scale, where.rotate, where.flip)
     if document.feather or document.shrink:
         assert layer.picture is not None

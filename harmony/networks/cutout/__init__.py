@@ -1,0 +1,1 @@
+"""The networks that find a subject and its edge."""
