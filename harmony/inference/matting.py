@@ -25,11 +25,9 @@ _FAINT = 5  # levels: an opacity nearer than this to 0 or 255 is noise
 def small_copy(picture: Picture) -> np.ndarray:
     """What selections look at: 8-bit sRGB, and white where the picture is transparent."""
     small = picture.preview(SMALL)
-    return (
-        small.pixels
-        if small.alpha is None
-        else ~cv2.multiply(~small.pixels, cv2.merge([small.alpha] * 3), scale=1 / 255)
-    )
+    if small.alpha is None:
+        return small.pixels
+    return cv2.bitwise_not(cv2.multiply(~small.pixels, cv2.merge([small.alpha] * 3), scale=1 / 255))
 
 
 def matte(picture: Picture, selection: np.ndarray) -> np.ndarray:
@@ -61,7 +59,10 @@ def _first_pass(picture: Picture, guess: np.ndarray) -> np.ndarray:
     found = _opacity([image], [padded], rough=True)[0, : guess.shape[0], : guess.shape[1]]
     distance = np.maximum(*(cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (guess, ~guess)))
     trust = ((_REACH - distance) / 4).clip(0, 1).astype(np.float32)
-    return cv2.blendLinear(found, guess, trust, 1 - trust)
+    alpha = cv2.blendLinear(found, guess, trust, 1 - trust)
+    count, parts = cv2.connectedComponents(alpha)
+    attached = np.bincount(parts[guess > 0], minlength=count) > 0  # the rest are specks of the backdrop
+    return alpha * attached[parts.astype(int)]
 
 
 def _finer_pass(picture: Picture, guess: np.ndarray) -> np.ndarray:

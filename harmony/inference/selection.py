@@ -16,6 +16,8 @@ from . import matting
 from .views import to_tensor
 
 _SIZE, _LOGITS = 1024, 256  # the sides of what SAM sees, and of what it gives
+_SLACK = 8  # of those it gives: how far a rough mask usually overshoots its object, at most
+_MOST_PARTS = 32
 _lock = threading.Lock()  # one large pass at a time
 
 
@@ -40,27 +42,53 @@ def at_point(picture: Picture, embedding: Any, x: float, y: float) -> np.ndarray
 def under_mask(picture: Picture, embedding: Any, hint: np.ndarray) -> np.ndarray:
     """The 0-255 opacity of the objects that a rough 0-255 mask covers: one for each of its parts."""
     small = resize(hint, (_LOGITS, _LOGITS))
-    _, labels, boxes, _ = cv2.connectedComponentsWithStats((small > small.max() // 2).view(np.uint8))
-    areas = boxes[1:, cv2.CC_STAT_AREA]
-    parts = [labels == n + 1 for n in np.argsort(-areas) if areas[n] >= 0.01 * areas.max()]
-    return _matted(picture, [_fitting(embedding, part) for part in parts])
+    painted = small > small.max() // 2
+    objects = [_fitting(embedding, part) for part in _parts(painted, 0)]
+    # One stretch of paint may cover several objects: those that are thick and were missed get their own turn.
+    found = _without_specks(np.any(np.array(objects) > 1, 0).view(np.uint8), 0.02 * painted.sum())
+    missed = painted & (_depth(found == 0) > _SLACK)
+    missed = cv2.morphologyEx(missed.view(np.uint8), cv2.MORPH_OPEN, np.ones((_SLACK, _SLACK), np.uint8)) > 0
+    others = [_fitting(embedding, part) for part in _parts(missed, 0.03 * painted.sum())]
+    return _matted(picture, objects + [x for x in others if _is_within(x > 0, painted)])
+
+
+def _parts(region: np.ndarray, least: float) -> list[np.ndarray]:
+    """A region's largest connected parts."""
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(region.view(np.uint8))
+    areas = statistics[1:, cv2.CC_STAT_AREA]
+    return [labels == n + 1 for n in np.argsort(-areas)[:_MOST_PARTS] if areas[n] >= max(least, 0.01 * areas.max())]
+
+
+def _is_within(found: np.ndarray, painted: np.ndarray) -> bool:
+    """Whether it is an object under the paint, rather than a backdrop that the paint ends on."""
+    return bool((found & (_depth(painted) > 2)).sum() > 0.9 * found.sum())
 
 
 def _fitting(embedding: Any, part: np.ndarray) -> np.ndarray:
-    """Of SAM's answers to a region's box, with and without points deep inside it, the one that is most like it."""
+    """Of SAM's answers to several prompts for a region, the one that it is most like a rough painting of."""
     left, top, width, height = cv2.boundingRect(part.view(np.uint8))
     box = np.array([left, top, left + width, top + height]) / _LOGITS
-    answers = [_candidates(embedding, box=box, points=points) for points in (None, _deep_points(part))]
+    tight = box + np.array([1, 1, -1, -1]) * min(0.02, 0.1 * min(width, height) / _LOGITS) * (box % 1 > 0)
+    prompts = (box, None), (tight, None), (tight, _deep_points(part))
+    answers = [_candidates(embedding, box=box, points=points) for box, points in prompts]
     logits, scores = (np.concatenate(x) for x in zip(*answers, strict=True))
-    found = logits > 0
-    overlaps = (found & part).sum((1, 2)) / (found | part).sum((1, 2))
-    return logits[(overlaps + 0.5 * scores).argmax()]
+    return logits[np.argmax([_likeness(x > 0, part) for x in logits] + 0.25 * scores)]
+
+
+def _likeness(found: np.ndarray, part: np.ndarray) -> float:
+    """The best IoU of a mask with a region, when the mask may be grown evenly by a little."""
+    distance = _depth(~found)
+    return max(((distance <= n) & part).sum() / ((distance <= n) | part).sum() for n in range(_SLACK + 1))
+
+
+def _depth(region: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform(region.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
 def _deep_points(part: np.ndarray) -> np.ndarray:
     """A few points, in shares of the picture, that are far from a region's edge and from each other."""
-    depth, points = cv2.distanceTransform(np.pad(part, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1].copy(), []
-    deepest = depth.max()
+    depth = _depth(np.pad(part, 1))[1:-1, 1:-1].copy()
+    deepest, points = depth.max(), list[Any]()
     while len(points) < 5 and depth.max() >= 0.5 * deepest:
         points.append(cv2.minMaxLoc(depth)[3])
         cv2.circle(depth, points[-1], int(deepest) + 1, (0,), -1)

@@ -16,7 +16,7 @@ from ..imaging.picture import Picture
 
 _CELLS = 160  # along the longer side of what is visible
 _RIM = 3  # pixels beside the soft ones that show each side's own colour
-_DOUBT = 0.3  # how far the backdrop's fitted colour may be off, beside the front's, as a ratio of variances
+_DOUBT = 0.1  # how far the backdrop's fitted colour may be off, beside the front's, as a ratio of variances
 
 
 class _Pixels(NamedTuple):
@@ -60,14 +60,14 @@ class _Edge:
 
     def pooled(self, terms: Callable[[_Pixels], list[np.ndarray]], *, rim: bool) -> np.ndarray:
         """Each cell's sums of some (N, C) terms."""
-        sums = []
+        sums = np.zeros(())
         for pixels in self.pixels(rim=rim):
             cells = (pixels.rows / self.cell).astype(int) * self.shape[1] + (pixels.columns / self.cell).astype(int)
             found = np.stack(
                 [np.bincount(cells, x, self.shape[0] * self.shape[1]) for x in np.hstack(terms(pixels)).T], 1
             )
-            sums = [sum(sums, found)]
-        return sums[0].reshape(*self.shape, -1).astype(np.float32)
+            sums = sums + found
+        return sums.reshape(*self.shape, -1).astype(np.float32)
 
     def at(self, grid: np.ndarray, pixels: _Pixels) -> np.ndarray:
         """A grid's (N, C) values at some pixels."""
@@ -119,11 +119,13 @@ def _dirtiness(edge: _Edge, front: np.ndarray, back: np.ndarray) -> np.ndarray:
         models = p.alpha * solid + (1 - p.alpha) * edge.at(back, p), solid, edge.at(own, p)
         return [*(weight * np.square(p.colour - x).sum(1, keepdims=True) for x in models), weight]
 
+    def verdict(sums: np.ndarray) -> np.ndarray:
+        mixed, solid, apart, weight = np.moveaxis(sums, -1, 0)
+        return (2 * np.minimum(0.7 * solid, 1.2 * apart) / (mixed + 3e-4 * weight) - 2).clip(0, 1)
+
     sums = edge.pooled(errors, rim=False)
-    wide = cv2.GaussianBlur(sums, (0, 0), 6) + 0.2 * sums.mean((0, 1))
-    mixed, solid, apart, weight = np.moveaxis(wide, 2, 0)
-    gain = np.minimum(0.7 * solid, 1.2 * apart) / (mixed + 3e-4 * weight)
-    return (2 * (gain - 1)).clip(0, 1)
+    whole = sums.mean((0, 1))  # here and there any edge looks mixed, so all of it must as well
+    return verdict(cv2.GaussianBlur(sums, (0, 0), 6) + 0.2 * whole) * (verdict(whole) > 0)
 
 
 def _spread(sums: np.ndarray) -> np.ndarray:

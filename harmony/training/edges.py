@@ -39,7 +39,7 @@ def composed(rng: Generator, photos: Photos, side: int) -> Patch:
         front = (front - front.mean((0, 1))) * rng.uniform(0.1, 0.7) + back.mean((0, 1)) + rng.normal(0, 0.06)
     alpha = convert(resize(shape, (side, side)), np.float32)
     if rng.random() < 0.25:  # its shadow
-        shadow = cv2.blur(np.roll(alpha, rng.integers(-6, 7, 2), (0, 1)), (rng.integers(3, 16),) * 2)
+        shadow = cv2.blur(np.roll(alpha, rng.integers(-6, 7, 2), (0, 1)), (int(rng.integers(3, 16)),) * 2)
         back = back * (1 - rng.uniform(0.1, 0.7) * shadow[..., None])
     layer = _blurred(rng, np.dstack([front.clip(0, 1) * alpha[..., None], alpha]).astype(np.float32))
     image = layer[..., :3] + back.clip(0, 1).astype(np.float32) * (1 - layer[..., 3:])

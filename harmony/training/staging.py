@@ -79,8 +79,9 @@ def _box(rng: Generator, photos: Photos) -> Shot:
     width, height = int(rng.integers(110, 200)), 190
     front = resize(photos.pick(rng)[0], (width, height))
     if rng.random() < 0.5:
-        margins = rng.integers(4, 60, 4) // (1, 1, 3, 3)
-        front = resize(cv2.copyMakeBorder(front, *margins, cv2.BORDER_CONSTANT, value=_ink(rng)), (width, height))
+        top, bottom, left, right = (rng.integers(4, 60, 4) // (1, 1, 3, 3)).tolist()
+        framed = cv2.copyMakeBorder(front, top, bottom, left, right, cv2.BORDER_CONSTANT, value=_ink(rng))
+        front = resize(framed, (width, height))
     corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
     face = (corners + 44 + rng.normal(0, 4, (4, 2))).astype(np.float32)
     shape = (width + 88, height + 88)
@@ -100,7 +101,9 @@ def _add_strap(rng: Generator, colours: np.ndarray, alpha: np.ndarray) -> None:
     ink, t = colours[start[1], start[0]].tolist(), np.linspace(0, 1, 24)[:, None]
     pulls = rng.normal((0, -70), 70) + rng.normal(0, 40, (2, 2))
     line = start * (1 - t) + end * t + 3 * t * (1 - t) * (pulls[0] * (1 - t) + pulls[1] * t)
-    strap = cv2.polylines(np.zeros_like(alpha), [line.astype(np.int32)], False, (255,), rng.integers(1, 6), cv2.LINE_AA)
+    strap = cv2.polylines(
+        np.zeros_like(alpha), [line.astype(np.int32)], False, (255,), int(rng.integers(1, 6)), cv2.LINE_AA
+    )
     colours[strap > alpha] = ink
     np.maximum(alpha, strap, out=alpha)
 
