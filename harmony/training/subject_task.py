@@ -22,6 +22,7 @@ from .task import Batch, Outcome, Task
 _MOST_PHOTOS = 20_000  # each view takes about 0.26 MB
 _STAGED = 0.25  # views, for each photograph
 _BATCH = 4
+_RUN = 128  # photographs that are read together: read between the trunk's batches, they would fragment the heap
 
 
 class SubjectTask(Task):
@@ -39,15 +40,16 @@ class SubjectTask(Task):
         rng = np.random.default_rng([self.run.seed, self.held_out])
         chosen = rng.permutation(len(self.photos))[:_MOST_PHOTOS].tolist()
         chosen += [None] * round(len(chosen) * _STAGED)
-        # Made at once: thousands of small tensors among the trunk's large ones would fragment the heap.
         features = torch.empty(len(chosen), 1 + (self.size // CELL) ** 2, FEATURES, dtype=torch.int8)
         images, masks = (np.empty((len(chosen), self.size, self.size, n), np.uint8) for n in (3, 1))
         with torch.autocast(device.type, torch.bfloat16, self.run.bfloat16):
-            for start in tqdm(range(0, len(chosen), _BATCH), "viewing", delay=2, leave=False):
-                shots = [self._shot(rng, self.photos, index) for index in chosen[start : start + _BATCH]]
+            for start in tqdm(range(0, len(chosen), _RUN), "viewing", delay=2, leave=False):
+                shots = [self._shot(rng, self.photos, index) for index in chosen[start : start + _RUN]]
                 seen, small = zip(*(views_of(image, self.size // CELL) for image, _ in shots), strict=True)
-                rows = slice(start, start + _BATCH)
-                features[rows] = trunk(torch.stack([to_tensor(x) for x in seen]).to(device))
+                rows = slice(start, start + _RUN)
+                batches = torch.stack([to_tensor(x) for x in seen]).split(_BATCH)
+                for batch, target in zip(batches, features[rows].split(_BATCH), strict=True):
+                    target.copy_(trunk(batch.to(device)))
                 images[rows], masks[rows, ..., 0] = small, [resize(mask, (self.size,) * 2) for _, mask in shots]
         image, mask = (torch.from_numpy(x).permute(0, 3, 1, 2) for x in (images, masks))
         self.views = {"features": features, "image": image, "mask": mask}
