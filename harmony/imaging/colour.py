@@ -47,6 +47,11 @@ def same(one: bytes | None, other: bytes | None) -> bool:
     return bool(cv2.absdiff(_transform_bytes(probe, one, other), probe).max() <= 2)
 
 
+def to_linear(levels: np.ndarray) -> np.ndarray:
+    """The light that sRGB levels from 0 to 1 stand for."""
+    return np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+
+
 def space_of(profile: bytes | None) -> str:
     """RGB, GRAY, CMYK or Lab: what a profile describes. Empty for no profile."""
     return (profile or b"")[16:20].decode("latin-1").strip()
@@ -100,9 +105,7 @@ def _built(chromaticities: tuple[float, ...], gamma: float | None) -> bytes | No
         return None
     import imagecodecs
 
-    levels = np.linspace(0, 1, 1024)
-    light = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
-    curve = None if gamma else (light * 65535).round().astype(np.uint16)
+    curve = None if gamma else (to_linear(np.linspace(0, 1, 1024)) * 65535).round().astype(np.uint16)
     profile = imagecodecs.cms_profile(
         "rgb", whitepoint=chromaticities[:2], primaries=chromaticities[2:], gamma=gamma, transferfunction=curve
     )
