@@ -16,7 +16,10 @@ from ..imaging.arrays import bands, convert, decimate, within
 from ..imaging.picture import Picture
 from ..inference.engine import Estimate
 from ..scene import placing
+from ..scene.composite import Composite, Part
+from ..scene.effects import NONE, Effects
 from ..scene.layers import PlacedLayer, Scene
+from ..scene.site import Site
 from .layer import Light
 
 NO_LIGHT = "This network has no light code, so it cannot read, move or transfer light."
@@ -43,6 +46,7 @@ class Analysis:
     axes: tuple[str, ...]
     decomposes: bool
     grey: bool = False
+    effects: Effects = NONE  # of its cut-out, if it has one
 
     @cached_property
     def picture(self) -> Picture:
@@ -95,6 +99,20 @@ class Analysis:
         """The picture under any edit: one that was stored, or the mean of several."""
         return self.deliver(self._rendered(edit))
 
+    def composite(self, edit: Edit) -> Composite:
+        """The picture under an edit, with its layers still apart."""
+        layers = self.scene.layers
+        parts = [self._site.part(edit, self.effects) if layers[0].picture else Part(layers[0], edit)]
+        if len(layers) > 1:
+            parts.append(self._site.part(None, self.effects))
+        return Composite(self.scene.background, tuple(parts))
+
+    def having(self, effects: Effects) -> "Analysis":
+        """The same analysis with other effects. What was measured of the scene is shared."""
+        other = replace(self, effects=effects)
+        vars(other).update(_site=self._site, change=self.change)
+        return other
+
     def detached(self) -> "Analysis":
         """The same analysis with its own copy of the picture and the mask, which their caller can then change."""
         layers = (x if x.mask is None else replace(x, mask=x.mask.copy()) for x in self.scene.layers)
@@ -108,7 +126,7 @@ class Analysis:
         """The changed part alone, on transparency."""
         edit, layer, background = self.edit(strength, light, keep_colour), self.scene.layers[0], self.scene.background
         if layer.picture is not None:
-            alone = layer.edited(edit, background.size).reframed(0, 0, background.size).picture
+            alone = self._site.finished(edit, self.effects).reframed(0, 0, background.size).picture
             assert alone is not None
             return alone
         picture = Scene(background, (PlacedLayer(masks.support(self.mask)),)).render([edit])
@@ -139,8 +157,12 @@ class Analysis:
                 reflectance[rows] += (rest[rows] - reflectance[rows]) * convert(~self.mask[rows], np.float32)[..., None]
         return reflectance
 
+    @cached_property
+    def _site(self) -> Site:
+        return Site(self.scene.background, self.scene.layers[-1])
+
     def _rendered(self, edit: Edit) -> Picture:
-        return self.scene.render([edit, None][: len(self.scene.layers)])
+        return self.composite(edit).flat()
 
 
 def offsets(axes: tuple[str, ...], light: Light | None) -> np.ndarray:

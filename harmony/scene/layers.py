@@ -11,6 +11,7 @@ from ..edit.render import apply, apply_in_place, blend, windows
 from ..imaging import masks
 from ..imaging.arrays import Window, convert, resize, within
 from ..imaging.picture import Picture
+from .outline import Outline
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class PlacedLayer:
     picture: Picture | None = None  # of the mask's size and the background's depth and colour space, with alpha
     left: int = 0
     top: int = 0
+    outline: Outline | None = None  # of the whole cut-out, where that tells more than the mask does
 
     @staticmethod
     def of(picture: Picture, left: int, top: int) -> "PlacedLayer":
@@ -84,7 +86,8 @@ class PlacedLayer:
         aligned = self.reframed(left, top, (right - left, bottom - top)).picture
         assert aligned is not None
         width, height = (stop - start).tolist()
-        return PlacedLayer.of(aligned.resized((width, height)).preview(math.inf), *start.tolist())
+        small = PlacedLayer.of(aligned.resized((width, height)).preview(math.inf), *start.tolist())
+        return replace(small, outline=self.outline and self.outline.scaled(scale))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,63 @@
+"""Measuring how soft a picture's edges are."""
+
+import cv2
+import numpy as np
+
+from ..imaging.arrays import convert
+from ..imaging.picture import Picture
+
+_TILE, _TILES = 48, 24  # pixels a side in a tile, and how many are read
+_RIM = 6  # pixels of a tile's border, which its neighbour in the strip spoils
+_FINE, _COARSE = 1.0, 2.2
+_SOBEL = 0.4  # the variance that the derivative's own kernel adds
+
+
+def measure(picture: Picture) -> float | None:
+    """The deviation, in pixels, of the Gaussian that blurs the strongest edges. None if there is no edge to tell by.
+
+    Further blurring flattens a sharp edge more than a soft one (Zhuo and Sim, 2011). Transparency counts as an edge.
+    """
+    small = _grey(picture.resized(tuple(max(1, min(side // 4, 96)) for side in picture.size)))  # type: ignore[arg-type]
+    contrast = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    y, x = np.nonzero(contrast >= cv2.dilate(contrast, np.ones((5, 5), np.uint8)))
+    strongest = np.argsort(-contrast[y, x], kind="stable")[:_TILES]
+    centres = (np.column_stack([x, y])[strongest] + 0.5) * np.divide(picture.size, small.shape[::-1])
+    found = None
+    for zoom in (1, 2, 4, 8):  # a wide blur is read on a smaller copy, where noise does not swamp it
+        side = _TILE * zoom
+        if side > min(picture.size):
+            break
+        corners = (centres - side / 2).clip(0, np.subtract(picture.size, side)).astype(int)
+        tiles = (picture.cropped(np.s_[top : top + side, left : left + side]) for left, top in corners)
+        sigma = _width(np.vstack([_grey(tile.resized((_TILE, _TILE))) for tile in tiles]))
+        if sigma is not None:
+            found = max((sigma * zoom) ** 2 - (zoom**2 - 1) / 12, 0) ** 0.5
+            if sigma < 1.6:
+                break
+    return found
+
+
+def _grey(picture: Picture) -> np.ndarray:
+    grey = cv2.cvtColor(convert(picture.pixels, np.float32), cv2.COLOR_RGB2GRAY)
+    return grey if picture.alpha is None else (grey + 0.25) * convert(picture.alpha, np.float32)
+
+
+def _width(strip: np.ndarray) -> float | None:
+    slopes = []
+    for sigma in (_FINE, _COARSE):
+        smooth = cv2.GaussianBlur(strip, (0, 0), sigma)
+        slopes.append([cv2.Sobel(smooth, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1))])
+    # A step is steepest at one place under both blurs, which the flank of a thin line is not.
+    scaled = [[(part * 16000).astype(np.int16) for part in slope] for slope in slopes]
+    crests = [cv2.Canny(dx, dy, 100, 100, L2gradient=True) for dx, dy in scaled]
+    steps = cv2.bitwise_and(*crests).reshape(-1, _TILE, _TILE)[:, _RIM:-_RIM, _RIM:-_RIM] > 0
+    fine, coarse = (
+        np.stack([part.reshape(-1, _TILE, _TILE)[:, _RIM:-_RIM, _RIM:-_RIM][steps] for part in slope])
+        for slope in slopes
+    )
+    if fine.shape[1] < 30:
+        return None
+    strength = np.square(coarse).sum(0)
+    ratios = ((fine * coarse).sum(0) / strength)[strength >= np.quantile(strength, 0.6)]
+    squared = max(np.median(ratios) ** 2, 1.02)
+    return max((_COARSE**2 - squared * _FINE**2) / (squared - 1) - _SOBEL, 0) ** 0.5
