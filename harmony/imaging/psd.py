@@ -11,7 +11,6 @@ from ..errors import HarmonyError
 from .picture import Picture
 from .writing import atomic
 
-SUFFIX = ".psd"
 _SIDE = 30_000
 
 
@@ -21,6 +20,10 @@ class Sheet(NamedTuple):
     left: int = 0
     top: int = 0
     multiplies: bool = False
+
+
+def is_named(path: Path) -> bool:
+    return path.suffix.lower() == ".psd"
 
 
 def check_size(size: tuple[int, int]) -> None:

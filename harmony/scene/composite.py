@@ -39,7 +39,7 @@ class Composite:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it, all or nothing: in layers if the name ends in `.psd`, and otherwise flat."""
-        if Path(path).suffix.lower() == psd.SUFFIX:
+        if psd.is_named(Path(path)):
             psd.write(self._sheets(), self.flat(), Path(path))
         else:
             self.flat().save(path)
