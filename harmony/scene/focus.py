@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..imaging.arrays import convert
+from ..imaging.arrays import ample, convert, resize
 from ..imaging.picture import Picture
 
 _TILE, _TILES = 48, 24  # pixels a side in a tile, and how many are read
@@ -17,7 +17,8 @@ def measure(picture: Picture) -> float | None:
 
     Further blurring flattens a sharp edge more than a soft one (Zhuo and Sim, 2011). Transparency counts as an edge.
     """
-    small = _grey(picture.resized(tuple(max(1, min(side // 4, 96)) for side in picture.size)))  # type: ignore[arg-type]
+    width, height = (max(1, min(side // 4, 96)) for side in picture.size)
+    small = _grey(picture, (width, height))
     contrast = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     y, x = np.nonzero(contrast >= cv2.dilate(contrast, np.ones((5, 5), np.uint8)))
     strongest = np.argsort(-contrast[y, x], kind="stable")[:_TILES]
@@ -29,7 +30,7 @@ def measure(picture: Picture) -> float | None:
             break
         corners = (centres - side / 2).clip(0, np.subtract(picture.size, side)).astype(int)
         tiles = (picture.cropped(np.s_[top : top + side, left : left + side]) for left, top in corners)
-        sigma = _width(np.vstack([_grey(tile.resized((_TILE, _TILE))) for tile in tiles]))
+        sigma = _width(np.vstack([_grey(tile, (_TILE, _TILE)) for tile in tiles]))
         if sigma is not None:
             found = max((sigma * zoom) ** 2 - (zoom**2 - 1) / 12, 0) ** 0.5
             if sigma < 1.6:
@@ -37,9 +38,10 @@ def measure(picture: Picture) -> float | None:
     return found
 
 
-def _grey(picture: Picture) -> np.ndarray:
-    grey = cv2.cvtColor(convert(picture.pixels, np.float32), cv2.COLOR_RGB2GRAY)
-    return grey if picture.alpha is None else (grey + 0.25) * convert(picture.alpha, np.float32)
+def _grey(picture: Picture, size: tuple[int, int]) -> np.ndarray:
+    picture = picture.decimated(ample(size))
+    grey = convert(picture.pixels[..., 1], np.float32)
+    return resize(grey if picture.alpha is None else (grey + 0.25) * convert(picture.alpha, np.float32), size)
 
 
 def _width(strip: np.ndarray) -> float | None:

@@ -140,11 +140,17 @@ def _solid(alpha: np.ndarray) -> np.ndarray:
 def is_severed(alpha: np.ndarray) -> bool:
     """Whether a cut-out runs into the bottom of its own frame at full width, as a bust does.
 
-    A thing that was only cropped tightly narrows towards its last row, or is a plain block.
+    A thing that was only cropped tightly narrows towards its last row, or is a plain block, or is long and low.
     """
-    rows = convert(thin(alpha, (SIDE // 4, SIDE // 4)), np.float32) > 0.5
-    last, widths = (convert(alpha[-1], np.float32) > 0.9).mean(), rows.mean(1)
-    widths = widths[widths > 0]
-    if not len(widths) or last < 0.25 * widths.max():
+    step = max(1, len(alpha) // SIDE)
+    widths = (convert(alpha[::-step], np.float32) > 0.5).sum(1)  # from the bottom up
+    if not widths[0]:
         return False
-    return bool(last >= 0.93 * widths[-1 - len(widths) // 30] and widths.mean() < 0.95 * widths.max())
+    widths = widths[: np.flatnonzero(widths)[-1] + 1]
+    count, height = len(widths), len(widths) * step
+    if widths.mean() > 0.95 * widths.max() or height < 0.7 * widths.max():
+        return False
+    base, above = widths[count // 70], widths[count // 20]
+    straight = widths[0] >= max(0.25 * widths.max(), 0.93 * widths[count // 30])
+    ragged = base >= max(0.45 * height, 0.85 * above) and widths.mean() < 0.75 * widths.max()  # as a matte leaves it
+    return bool(straight or ragged)
