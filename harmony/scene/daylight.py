@@ -35,7 +35,7 @@ class Daylight:
         if self.sun is not None:  # in view, so it is low and behind the object
             away = np.array([1.5 * (foot[0] - self.sun[0]), -0.4])
             length = np.hypot(*away) * np.interp(foot[1] - self.sun[1], (0.2, 0.8), (2, 1.2))
-            return Shadow(math.degrees(math.atan2(away[1], away[0])), length, 0.4, 4, SOFT.contact)
+            return Shadow(math.degrees(math.atan2(away[1], away[0])), length, 0.6, 4, SOFT.contact)
         sure = self.hardness * self._sunlit(foot)
         if sure < 0.2:
             return SOFT
@@ -89,9 +89,10 @@ class Daylight:
         glow = [np.quantile(upper[ring], 0.7) / peak for ring in rings]
         warmth = -(self.rgb[: len(upper)][rings[1]] @ _BLUER).mean()
         land = np.median(luma[int(0.7 * height) :])
-        if warmth < 0.16 or glow[1] < 0.62 or glow[2] < 0.4 or glow[2] > glow[1] - 0.03 or land > 0.32:
-            return None
-        return (centres[label] + 0.5) / (width, height)
+        place = (centres[label] + 0.5) / (width, height)
+        burnt = peak > 0.98 and self.sky.mean() > 0.3  # in an open sky, white needs little colour to be the sun
+        fades = glow[1] > 0.62 and 0.4 < glow[2] < glow[1] - 0.03
+        return place if fades and warmth > (0.05 if burnt else 0.16) and land < 0.32 and place[1] > 0.06 else None
 
     @cached_property
     def hardness(self) -> float:
