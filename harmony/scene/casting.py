@@ -14,6 +14,8 @@ from .shadow import Shadow
 _TILT = 0.34  # how far the ground is foreshortened
 _BEHIND = 0.25  # in radii: how far up the picture from a ball's lower edge the ground under its middle is
 
+_HIDES = 1.2  # makes up for the balls that are left out
+_REFLECTS = 0.75  # of its brightness: how much of the hidden sky an object gives back
 _CREASE = 2.0  # how dark the line under a sole is
 _FAINTEST = 0.012  # a share of the light. Less is left out, so that a shadow ends
 _BALLS = 40  # how many low balls hide the sky, and how many high ones
@@ -29,14 +31,14 @@ class Cast(NamedTuple):
     corner: np.ndarray  # its top left, in cells from the outline's
 
 
-def cast(outline: Outline, shadow: Shadow, size: tuple[int, int]) -> Cast | None:
-    """The shadow on a scene of (width, height), or None if none falls there."""
+def cast(outline: Outline, shadow: Shadow, size: tuple[int, int], brightness: float) -> Cast | None:
+    """The shadow on a scene of (width, height), or None. `brightness` is the object's, in linear light."""
     frame = (np.array([(0, 0), size]) - outline.corner) / outline.cell
     parts = []
     if shadow.opacity > 0 and (sun := _sun(outline, shadow, frame)):
         parts.append(Cast(sun.loss * np.float32(shadow.opacity), sun.corner))
     if shadow.contact > 0:
-        sky = _sky(outline, shadow.contact)
+        sky = _sky(outline, shadow.contact * _HIDES * (1 - _REFLECTS * brightness))
         parts.append(Cast(sky.loss * np.float32(1 - shadow.opacity), sky.corner))
     if not parts:
         return None

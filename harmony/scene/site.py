@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ..edit.axes import LUMA
 from ..edit.edit import Edit
 from ..imaging.arrays import convert, within
+from ..imaging.colour import to_linear
 from ..imaging.filters import Field, blurred, ramp
 from ..imaging.picture import Picture
 from . import casting, focus, grain, shading
@@ -60,13 +62,21 @@ class Site:
         sun = self._sun(effects)
         if not (sun and effects.shadow_strength) or (effects.shadow == "auto" and not self._stands):
             return None
-        cast = casting.cast(self._outline, sun, self.background.size)
+        cast = casting.cast(self._outline, sun, self.background.size, self._brightness)
         return cast and Shade.of(cast, self._outline, effects.shadow_strength * self._daylight.shade)
 
     @cached_property
     def _outline(self) -> Outline:
         assert self.layer.mask is not None
         return self.layer.outline or Outline.of(self.layer.mask, (self.layer.left, self.layer.top))
+
+    @cached_property
+    def _brightness(self) -> float:
+        """The object's mean, in linear light."""
+        assert self.layer.picture is not None
+        small = self.layer.picture.preview(32)
+        assert small.alpha is not None
+        return float(np.average(to_linear(small.pixels / 255) @ LUMA, weights=small.alpha + 1e-6))
 
     @cached_property
     def _daylight(self) -> Daylight:
