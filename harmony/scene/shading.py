@@ -14,6 +14,7 @@ from .shadow import Shadow
 _SIDE = 96
 _DEPTH = 0.9  # of the true contrast: a photographed object has shading of its own already
 _SIDELIT = 0.25  # how far an object that is lit from the side faces the sun, on the whole
+_BACKLIT = 2.2  # a camera that faces the sun exposes for the sky, which darkens the object further
 _TERMINATOR = 0.3  # how gradually light gives way to shade, since the shape is a guess
 
 
@@ -29,7 +30,8 @@ def gains(outline: Outline, shadow: Shadow, powers: np.ndarray) -> Field:
     normals = np.dstack([-across, -down, np.ones_like(down)])
     facing = normals @ _towards_sun(shadow) / np.linalg.norm(normals, axis=2)
     logs = blurred((_log_light(facing, shadow) * inside).astype(np.float32), 1.5) / blurred(inside, 1.5)
-    logs -= max(np.average(logs, weights=inside), _log_light(_SIDELIT, shadow))
+    mean = np.average(logs, weights=inside)
+    logs += _BACKLIT * min(mean - _log_light(_SIDELIT, shadow), 0) - mean
     return Field(cv2.exp(logs[..., None] * (powers * (_DEPTH / 2.2)).astype(np.float32)), outline.corner, cell)
 
 
