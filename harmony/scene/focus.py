@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from ..imaging.arrays import ample, convert, resize
+from ..imaging.arrays import Window, peak, resize
 from ..imaging.picture import Picture
 
-_TILE, _TILES = 48, 24  # pixels a side in a tile, and how many are read
+_TILE, _TILES = 48, 20  # pixels a side in a tile, and how many are read
 _RIM = 6  # pixels of a tile's border, which its neighbour in the strip spoils
 _FINE, _COARSE = 1.0, 2.2
 _SOBEL = 0.4  # the variance that the derivative's own kernel adds
@@ -18,7 +18,7 @@ def measure(picture: Picture) -> float | None:
     Further blurring flattens a sharp edge more than a soft one (Zhuo and Sim, 2011). Transparency counts as an edge.
     """
     width, height = (max(1, min(side // 4, 96)) for side in picture.size)
-    small = _grey(picture, (width, height))
+    small = _grey(picture.decimated((2 * width, 2 * height)), np.s_[:, :], (width, height))
     contrast = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     y, x = np.nonzero(contrast >= cv2.dilate(contrast, np.ones((5, 5), np.uint8)))
     strongest = np.argsort(-contrast[y, x], kind="stable")[:_TILES]
@@ -29,8 +29,9 @@ def measure(picture: Picture) -> float | None:
         if side > min(picture.size):
             break
         corners = (centres - side / 2).clip(0, np.subtract(picture.size, side)).astype(int)
-        tiles = (picture.cropped(np.s_[top : top + side, left : left + side]) for left, top in corners)
-        sigma = _width(np.vstack([_grey(tile, (_TILE, _TILE)) for tile in tiles]))
+        step = max(zoom // 4, 1)
+        windows = (np.s_[top : top + side : step, left : left + side : step] for left, top in corners)
+        sigma = _width(np.vstack([_grey(picture, window, (_TILE, _TILE)) for window in windows]))
         if sigma is not None:
             found = max((sigma * zoom) ** 2 - (zoom**2 - 1) / 12, 0) ** 0.5
             if sigma < 1.6:
@@ -38,10 +39,12 @@ def measure(picture: Picture) -> float | None:
     return found
 
 
-def _grey(picture: Picture, size: tuple[int, int]) -> np.ndarray:
-    picture = picture.decimated(ample(size))
-    grey = convert(picture.pixels[..., 1], np.float32)
-    return resize(grey if picture.alpha is None else (grey + 0.25) * convert(picture.alpha, np.float32), size)
+def _grey(picture: Picture, window: Window, size: tuple[int, int]) -> np.ndarray:
+    grey = picture.pixels[window][..., 1].astype(np.float32)
+    white = peak(picture.pixels.dtype)
+    if picture.alpha is not None:
+        grey = (grey / white + 0.25) * picture.alpha[window].astype(np.float32)
+    return resize(grey, size) / white
 
 
 def _width(strip: np.ndarray) -> float | None:

@@ -30,7 +30,7 @@ class Outline:
     def of(mask: np.ndarray, corner: tuple[float, float], pixel: float = 1, severed: bool = False) -> "Outline":
         """From a 0-255 mask whose pixels are `pixel` of the scene's wide."""
         x, y, width, height = cv2.boundingRect(_solid(mask))
-        size = within((width, height), SIDE)
+        size = within((width, height), min(max(width / 3, height / 3, 2 * SIDE / 3), SIDE))
         alpha = resize(convert(thin(mask[y : y + height, x : x + width], size), np.float32), size)
         return Outline(alpha, np.add(corner, (x * pixel, y * pixel)), pixel * np.divide((width, height), size), severed)
 
