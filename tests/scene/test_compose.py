@@ -47,12 +47,13 @@ def test_a_soft_edge_gets_no_halo(model):
     assert np.diff(row).min() >= -1 and row[-1] < 150
 
 
-def test_the_one_call_agrees_with_the_two_inside_the_object(model, cutout):
-    background = scene("meadow")
+def test_the_one_call_agrees_with_the_two_inside_the_object(cutout):
+    """For a network that reads the flat composite. The default model reads a cut-out's background whole."""
+    model, background = harmony.load("dht-small"), scene("meadow")
     composite, mask = harmony.compose(background, cutout, scale=2, rotate=10)
     for invert in (False, True):
         ours, theirs = (
-            model.compose(background, cutout, scale=2, rotate=10, invert=invert),
+            model.compose(background, cutout, scale=2, rotate=10, invert=invert, cut=False),
             model.harmonize(composite, mask, invert=invert),
         )
         assert np.array_equal(ours[mask % 255 == 0], theirs[mask % 255 == 0])
@@ -80,4 +81,4 @@ def test_refusals(cutout, options, message):
 
 def test_a_cutout_that_hides_the_background_is_named(model, cutout):
     with pytest.raises(HarmonyError, match="cut-out covers the whole background"):
-        model.compose(BACKGROUND, cutout, scale=10)
+        model.compose(BACKGROUND, cutout, scale=10, cut=False)

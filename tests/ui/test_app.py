@@ -11,14 +11,14 @@ from playwright.sync_api import expect
 
 import harmony
 from benchmarks.browser import Tab, chromium, serve
-from harmony import HarmonyError
 from harmony.imaging.masks import Exact
-from harmony.inference import selection
 from harmony.networks import HTConfig, build
 from harmony.weights import checkpoints
 
 expect.set_options(timeout=20_000)
 PORTRAIT, CUP = EXAMPLES / "scenes/portrait.jpg", EXAMPLES / "cutouts/cup.png"
+
+MINE = build(HTConfig(size=32, width=16, layers=1)).eval()
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def browser():
 def address(tmp_path_factory):
     """An offline app, with a user's model that has no light code."""
     folder = tmp_path_factory.mktemp("app")
-    checkpoints.save(build(HTConfig(size=32, width=16, layers=1)), folder / "mine.safetensors")
+    checkpoints.save(MINE, folder / "mine.safetensors")
     with serve(
         "-m", "harmony", "app", "--model", folder / "mine.safetensors", HF_HUB_OFFLINE="1", HF_HOME=str(folder)
     ) as (url, _):
@@ -177,7 +177,19 @@ def test_the_choice_of_model(tab, image, mask):
     assert np.array_equal(got(tab), harmony.load("dht-small").harmonize(image, mask, light={"z1": 2}))
     tab.choose_model("mine.safetensors")
     expect(tab.number("Exposure")).to_be_hidden()
-    assert np.array_equal(got(tab)[mask == 0], image[mask == 0])
+    assert np.array_equal(got(tab), harmony.Model(MINE).harmonize(image, mask))
+
+
+def test_keep_colour_and_the_word_that_nothing_needs_changing(tab, model, image, mask, tmp_path):
+    tab.set("Keep colour", 1)
+    assert np.array_equal(got(tab), model.harmonize(image, mask, keep_colour=1))
+    expect(tab.message).to_be_empty()
+    real = scene("tulips")
+    tab.open("picture", saved(real, tmp_path / "real.png"))
+    tab.open("mask", saved(cv2.circle(np.zeros(real.shape[:2], np.uint8), (120, 100), 50, 255, -1), tmp_path / "m.png"))
+    expect(tab.message).to_contain_text("already matches")
+    tab.set("Warmth", 1)
+    expect(tab.message).to_be_empty()
 
 
 def test_errors_are_sentences_and_the_work_survives(tab, model, image, mask, tmp_path):
@@ -275,11 +287,7 @@ def test_every_example_gives_a_result(page, name):
         expect(tab.message).to_be_empty()
 
 
-def test_clicking_an_object_selects_it(browser):
-    try:
-        checkpoints.download(selection.REPO, "config.json")
-    except HarmonyError:
-        pytest.skip("the Hub cannot be reached")
+def test_clicking_an_object_selects_it(browser, hub):
     with serve() as (url, _), browser.new_context() as context:
         page = context.new_page()
         page.set_default_timeout(600_000)
