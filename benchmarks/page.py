@@ -30,7 +30,7 @@ def _timed(tab: Tab, event: str, action: Callable[[], object]) -> float:
     return taken
 
 
-def _drop(tab: Tab, **slots: Path) -> float:
+def drop(tab: Tab, **slots: Path) -> float:
     return _timed(
         tab, "input", lambda: [tab.root.locator(f"input[name={k}]").set_input_files(v) for k, v in slots.items()]
     )
@@ -41,7 +41,7 @@ def _slide(tab: Tab, label: str) -> float:
     return statistics.median(_timed(tab, "keydown", partial(slider.press, "ArrowLeft")) for _ in range(5))
 
 
-def _drag(tab: Tab) -> float:
+def drag(tab: Tab) -> float:
     drags = [partial(tab.drag, (x, 0.5), (x + 0.03, 0.55), settle=False) for x in (0.45, 0.5, 0.55)]
     return statistics.median(_timed(tab, "pointerup", drag) for drag in drags)
 
@@ -54,24 +54,24 @@ def _export(tab: Tab) -> float:
 
 def _visit(page: Any, made: dict[str, Path]) -> dict[str, float]:
     tab = Tab(page, "harmonize")
-    times = {"harmonize: drop to preview": _drop(tab, picture=made["photo"], mask=made["mask"])}
+    times = {"harmonize: drop to preview": drop(tab, picture=made["photo"], mask=made["mask"])}
     times |= {
         "harmonize: slider": _slide(tab, "Warmth"),
         "harmonize: PNG export": _export(tab),
-        "harmonize: stroke": _drag(tab),
+        "harmonize: stroke": drag(tab),
     }
     tab = Tab(page, "place")
-    _drop(tab, picture=made["photo"], second=EXAMPLES / "cutouts/cup.png")
-    times |= {"place: drag": _drag(tab), "place: slider": _slide(tab, "Warmth")}
+    drop(tab, picture=made["photo"], second=EXAMPLES / "cutouts/cup.png")
+    times |= {"place: drag": drag(tab), "place: slider": _slide(tab, "Warmth")}
     tab = Tab(page, "light")
-    _drop(tab, picture=made["photo"])
+    drop(tab, picture=made["photo"])
     times["light: slider"] = _slide(tab, "Warmth")
     tab = Tab(page, "inpaint")
     tab.open("picture", made["photo"])
-    times["inpaint: stroke"] = _drag(tab)
+    times["inpaint: stroke"] = drag(tab)
     tab = Tab(page, "enhance")
     return times | {
-        "enhance: drop to preview": _drop(tab, picture=made["dark"]),
+        "enhance: drop to preview": drop(tab, picture=made["dark"]),
         "enhance: slider": _slide(tab, "Strength"),
     }
 

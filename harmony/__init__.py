@@ -13,16 +13,20 @@ if TYPE_CHECKING:
     from .errors import HarmonyError
     from .imaging.files import read, write
     from .imaging.picture import Picture
+    from .scene.composite import Composite
+    from .scene.shadow import Shadow
 
 __version__ = "0.1.0"
 __all__ = [
     "Analysis",
+    "Composite",
     "Decomposition",
     "Edit",
     "HarmonyError",
     "Layer",
     "Model",
     "Picture",
+    "Shadow",
     "compose",
     "cutout",
     "enhance",
@@ -43,6 +47,8 @@ _HOMES = {
     "errors": ("HarmonyError",),
     "imaging.files": ("read", "write"),
     "imaging.picture": ("Picture",),
+    "scene.composite": ("Composite",),
+    "scene.shadow": ("Shadow",),
 }
 
 

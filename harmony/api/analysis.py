@@ -159,7 +159,7 @@ class Analysis:
 
     @cached_property
     def _site(self) -> Site:
-        return Site(self.scene.background, self.scene.layers[-1])
+        return Site(self.scene.background, self.scene.layers[-1].trimmed())
 
     def _rendered(self, edit: Edit) -> Picture:
         return self.composite(edit).flat()

@@ -11,8 +11,12 @@ from ..errors import HarmonyError
 from ..imaging import files
 from ..imaging.picture import Picture
 from ..scene import placing
-from ..scene.layers import PlacedLayer, Scene
+from ..scene.composite import Composite
+from ..scene.effects import AMOUNTS, Effects
+from ..scene.layers import PlacedLayer
 from ..scene.placing import Anchor
+from ..scene.shadow import Choice
+from ..scene.site import Site
 
 Light = Mapping[str, float]
 
@@ -26,6 +30,9 @@ class Layer:
     the "centre" of what is visible, its "foot", or the middle of its "frame". By default a centre goes to the middle
     and a foot near the bottom, and a cut-out of the background's own size stays where it is.
     A model cuts the subject out of an opaque picture, unless `cut` is False.
+
+    `shadow` is None, a `Shadow`, or "auto" to read one from the scene. For `shadow_strength`, `shading` (light from the
+    side of that same sun), `wrap`, `grain` and `focus`, 0 is none and 1 is what the scene calls for.
     """
 
     cutout: files.Source
@@ -39,6 +46,16 @@ class Layer:
     fit: float | None = None
     anchor: Anchor | None = None
     cut: bool = True
+    shadow: Choice = None
+    shadow_strength: float = 1.0
+    shading: float = 1.0
+    wrap: float = 1.0
+    grain: float = 1.0
+    focus: float = 1.0
+
+    @property
+    def effects(self) -> Effects:
+        return Effects(self.shadow, **{name: getattr(self, name) for name in AMOUNTS})
 
     def placed(self, background: Picture) -> PlacedLayer:
         where = self.at, self.scale, self.rotate, self.flip, self.fit, self.anchor
@@ -71,17 +88,17 @@ def compose(
     *,
     fit: float | None = None,
     anchor: Anchor | None = None,
+    shadow: Choice = None,
 ) -> tuple[Any, Any]:
     """Paste a cut-out, placed as a `Layer` is, or some layers. Nothing is cut out, cleaned or harmonized.
 
-    Returns the composite and the mask of all that was pasted, in the background's form.
+    It casts a shadow only if it is given one. Returns the composite and the mask of all that was pasted, in the
+    background's form.
     """
     picture = files.read(background)
-    layers = layers_of(cutout, at=at, scale=scale, rotate=rotate, flip=flip, fit=fit, anchor=anchor)
-    scene, mask = (
-        Scene(picture, tuple(layer.placed(picture) for layer in layers)),
-        np.zeros(picture.size[::-1], np.uint8),
-    )
-    for placed in scene.layers:
+    layers = layers_of(cutout, at=at, scale=scale, rotate=rotate, flip=flip, fit=fit, anchor=anchor, shadow=shadow)
+    parts = tuple(Site(picture, layer.placed(picture).trimmed()).part(None, layer.effects) for layer in layers)
+    result, mask = Composite(picture, parts).flat(), np.zeros(picture.size[::-1], np.uint8)
+    for placed, _, _ in parts:
         np.maximum(mask[placed.window], placed.mask, out=mask[placed.window])  # type: ignore[arg-type]
-    return files.like(background, scene.render()), mask if isinstance(background, np.ndarray) else Image.fromarray(mask)
+    return files.like(background, result), mask if isinstance(background, np.ndarray) else Image.fromarray(mask)

@@ -14,8 +14,11 @@ from ..imaging.picture import Picture
 from ..inference.engine import Estimate
 from ..inference.engines import engine_for
 from ..networks import Network
+from ..scene.composite import Composite, Part
+from ..scene.effects import Effects
 from ..scene.layers import PlacedLayer, Scene
 from ..scene.placing import Anchor
+from ..scene.shadow import Choice
 from ..weights import checkpoints
 from . import cutting
 from .analysis import NO_LIGHT, Analysis, Decomposition
@@ -91,22 +94,31 @@ class Model:
         fit: float | None = None,
         anchor: Anchor | None = None,
         cut: bool = True,
+        shadow: Choice = None,
+        shadow_strength: float = 1.0,
+        shading: float = 1.0,
+        wrap: float = 1.0,
+        grain: float = 1.0,
+        focus: float = 1.0,
+        layered: bool = False,
     ) -> Any:
         """Place a cut-out, or a list of `Layer`s from back to front, and harmonize each against the background.
 
         An opaque one is cut out first, unless `cut` is False, and a soft edge loses its old backdrop's colour.
+        `layered` gives a `Composite`, which can be saved as a PSD file.
         """
         place = {"at": at, "scale": scale, "rotate": rotate, "flip": flip, "fit": fit, "anchor": anchor, "cut": cut}
-        layers = layers_of(cutout, **place, strength=strength, light=light, keep_colour=keep_colour)
+        effects = vars(Effects(shadow, shadow_strength, shading, wrap, grain, focus))
+        layers = layers_of(cutout, **place, **effects, strength=strength, light=light, keep_colour=keep_colour)
         if invert and len(layers) > 1:
             raise HarmonyError("The background can take the light of one layer, not of several.")
         picture = files.read(background)
-        analyses = [self._composing(picture, _placed(layer, picture), invert) for layer in layers]
-        edits = [
-            x.edit(layer.strength, layer.light, layer.keep_colour) for x, layer in zip(analyses, layers, strict=True)
-        ]
-        scene = Scene(picture, tuple(placed for analysis in analyses for placed in analysis.scene.layers))
-        return files.like(background, scene.render([*edits, None] if invert else edits))
+        parts: list[Part] = []
+        for layer in layers:
+            analysis = self._placing(picture, layer, invert)
+            parts += analysis.composite(analysis.edit(layer.strength, layer.light, layer.keep_colour)).parts
+        composite = Composite(picture.copy() if layered else picture, tuple(parts))
+        return composite if layered else files.like(background, composite.flat())
 
     def light(self, image: Source, mask: MaskSource | None = None) -> dict[str, float]:
         """The light code of a picture, or of the region that a mask selects."""
@@ -146,8 +158,15 @@ class Model:
     def analyse_layer(self, background: Source, layer: Layer | PlacedLayer, invert: bool = False) -> Analysis:
         """The slow half of `compose`, for one layer. Its strength, light and keep_colour are left to `render`."""
         picture = files.read(background)
-        analysis = self._composing(picture, _placed(layer, picture) if isinstance(layer, Layer) else layer, invert)
+        analysis = (
+            self._placing(picture, layer, invert)
+            if isinstance(layer, Layer)
+            else self._composing(picture, layer, invert)
+        )
         return replace(analysis, deliver=files.form_of(background)).detached()
+
+    def _placing(self, picture: Picture, layer: Layer, invert: bool) -> Analysis:
+        return replace(self._composing(picture, _placed(layer, picture), invert), effects=layer.effects)
 
     def _composing(self, picture: Picture, cutout: PlacedLayer, invert: bool) -> Analysis:
         assert cutout.picture is not None

@@ -13,40 +13,54 @@ from tqdm import tqdm
 
 from .. import progress
 from ..errors import HarmonyError
-from ..imaging import files, writing
+from ..imaging import files, psd, writing
 from ..inference import devices
+from ..scene.composite import Composite
 from . import outputs
 
 _WORKERS = min(4, os.cpu_count() or 1)
 
 
 def run(
-    job: Callable[..., files.Source], inputs: Sequence[Path | None], out: str, extension: str, overwrite: bool = False
+    job: Callable[..., files.Source | Composite],
+    inputs: Sequence[Path | None],
+    out: str,
+    extension: str,
+    overwrite: bool = False,
+    layered: bool = False,
 ) -> bool:
     """Call `job` with one path from each input and write what it returns. Returns whether every file succeeded.
 
     The first input that is a folder leads. Other folders pair with it by file stem, and single files serve throughout.
     Results have the size of the first input. In a folder they replace only earlier results, unless `overwrite`.
+    A `layered` job returns a `Composite`, and so can write PSD files.
     """
     folders = {path: files.pictures_in(path) for path in inputs if path and os.path.isdir(path)}
     protected = outputs.Inputs((*filter(None, inputs), *chain(*folders.values())))
     output, real = Path(out), os.path.realpath(out)
 
+    def check_format(target: Path, size: tuple[int, int] = (1, 1)) -> None:
+        if layered and psd.is_named(target):
+            psd.check_size(size)
+        else:
+            writing.format_for(target, size)
+
     def in_output(names: Sequence[str]) -> list[Path]:
         if os.path.isfile(real):
             raise HarmonyError(f"{output} is a file, but this output must be a folder.")
         targets = [output / f"{name}.{extension}" for name in names]
-        writing.format_for(targets[0])
+        check_format(targets[0])
         if not overwrite:
             outputs.check_replaceable(target for target in targets if target not in protected)
         return targets
 
     def write(arguments: Sequence[Path | None], target: Path) -> None:
         assert arguments[0] is not None
-        writing.format_for(target, files.size_of(arguments[0]))
+        check_format(target, files.size_of(arguments[0]))
         if target in protected:
             raise HarmonyError(f"{target} is one of the inputs: choose another output.")
-        files.write(job(*arguments), target)
+        result = job(*arguments)
+        (result if isinstance(result, Composite) else files.read(result)).save(target)
 
     if not folders:
         assert inputs[0] is not None

@@ -18,5 +18,12 @@ Invert = Annotated[bool, Option("--invert", help="Adapt the background to the su
 Light = Annotated[
     list[str] | None, Option(metavar="AXIS=VALUE", help="Offset the light, as in warmth=0.5. Repeatable.")
 ]
+Shadow = Annotated[
+    str | None,
+    Option(
+        metavar="auto|KEY=VALUE,...",
+        help="Cast a shadow: read from the scene, or by direction, length, opacity, softness and contact.",
+    ),
+]
 Format = Annotated[str, Option("--format", help="The extension of files written into a folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="In a folder, also replace files that Harmony did not write.")]

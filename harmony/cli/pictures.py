@@ -11,7 +11,7 @@ from typer import Argument, Option
 import harmony
 
 from ..errors import HarmonyError, check_keep_colour, check_strength, finite
-from .options import Format, Image, Invert, KeepColour, Light, Mask, Model, Output, Overwrite, Strength
+from .options import Format, Image, Invert, KeepColour, Light, Mask, Model, Output, Overwrite, Shadow, Strength
 
 
 def harmonize(
@@ -58,17 +58,25 @@ def compose(
     invert: Invert = False,
     light: Light = None,
     keep_colour: KeepColour = 0.0,
+    shadow: Shadow = None,
+    shadow_strength: Annotated[float, Option(help="Scales the shadow: 0 is none.")] = 1.0,
+    shading: Annotated[float, Option(help="Scales the light from the sun's side, if there is a --shadow.")] = 1.0,
+    wrap: Annotated[float, Option(help="Scales the bleed of a bright background over the edge.")] = 1.0,
+    grain: Annotated[float, Option(help="Scales the noise that is added to match the background.")] = 1.0,
+    focus: Annotated[float, Option(help="Scales the blur that is added to match the background.")] = 1.0,
     model: Model = "default",
     extension: Format = "png",
     overwrite: Overwrite = False,
 ) -> None:
-    """Place a cut-out on a background and harmonize it."""
+    """Place a cut-out on a background and harmonize it. An output that ends in .psd keeps the layers apart."""
     from ..imaging import masks
     from ..scene import placing
+    from ..scene.effects import Effects
 
     if at is not None and at.count(",") != 1:
         raise HarmonyError(f"--at is written X,Y, as in 400,300, not {at}.")
     centre: Any = None if at is None else tuple(finite("--at", part) for part in at.split(","))
+    effects = Effects(_shadow(shadow), shadow_strength, shading, wrap, grain, focus)
     loaded, options = _load(model, strength, light)
     options["keep_colour"] = check_keep_colour(keep_colour)
 
@@ -76,10 +84,12 @@ def compose(
         picture = harmony.read(subject)
         if region:
             picture = placing.cut(picture, masks.read(region, picture, needs_background=False))
-        layer = harmony.Layer(picture, centre, scale, rotate, flip, fit=fit, anchor=anchor, cut=cut and not region)
+        layer = harmony.Layer(
+            picture, centre, scale, rotate, flip, fit=fit, anchor=anchor, cut=cut and not region, **vars(effects)
+        )
         return _rendered(loaded.analyse_layer(harmony.read(scene), layer, invert), subject, options)
 
-    run_batch(job, [background, cutout, mask], output, extension, overwrite)
+    run_batch(job, [background, cutout, mask], output, extension, overwrite, layered=True)
 
 
 def relight(
@@ -151,6 +161,17 @@ def _load(model: str, strength: float, light: list[str] | None) -> tuple["harmon
     return loaded, {"strength": check_strength(strength), "light": moves}
 
 
+def _shadow(text: str | None) -> Any:
+    from ..scene.shadow import LIMITS
+
+    if text in (None, "auto"):
+        return text
+    values: dict[str, Any] = {key.strip(): value for key, _, value in (x.partition("=") for x in str(text).split(","))}
+    if not set(values) <= set(LIMITS):
+        raise HarmonyError(f"--shadow is auto, or is written KEY=VALUE,... with {', '.join(LIMITS)}, not {text}.")
+    return harmony.Shadow(**values)
+
+
 def _rendered(analysis: "harmony.Analysis", path: Path, options: dict[str, Any]) -> Any:
     """The result, with a word on why if it is the input over again."""
     from tqdm import tqdm
@@ -159,11 +180,18 @@ def _rendered(analysis: "harmony.Analysis", path: Path, options: dict[str, Any])
 
     if analysis.already_right and not options["light"]:
         tqdm.write(f"{path.name}: {ALREADY_RIGHT}", sys.stderr)
-    return analysis.render(**options)
+    return analysis.composite(analysis.edit(**options))
 
 
-def run_batch(job: Callable[..., Any], inputs: list[Path | None], output: str, extension: str, overwrite: bool) -> None:
+def run_batch(
+    job: Callable[..., Any],
+    inputs: list[Path | None],
+    output: str,
+    extension: str,
+    overwrite: bool,
+    layered: bool = False,
+) -> None:
     from . import batch
 
-    if not batch.run(job, inputs, output, extension.lstrip("."), overwrite):
+    if not batch.run(job, inputs, output, extension.lstrip("."), overwrite, layered):
         raise typer.Exit(1)

@@ -84,7 +84,7 @@ def _lit(pixels: np.ndarray, gains: np.ndarray) -> np.ndarray:
 
 def _wrap(pixels: np.ndarray, alpha: np.ndarray, kept: slice, wrap: Wrap, window: Window) -> None:
     """In place. Light is added along the edge, and only as far as the background is the brighter."""
-    open_ = blurred(1 - alpha, wrap.width)[kept]
+    open_ = blurred(1 - alpha, wrap.width, border=cv2.BORDER_REPLICATE)[kept]
     rim = np.flatnonzero((open_ > 0.02) & (alpha[kept] > 0))
     share = (np.minimum(open_.ravel()[rim] - 0.02, 0.5) * wrap.amount).clip(0, 1)[:, None]
     flat = pixels.reshape(-1, 3)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from ..edit.edit import Edit
@@ -48,6 +49,17 @@ class PlacedLayer:
             _reframed(x, left - self.left, top - self.top, size) for x in (self.picture.pixels, self.picture.alpha)
         )
         return PlacedLayer.of(replace(self.picture, pixels=pixels, alpha=alpha), left, top)
+
+    def trimmed(self) -> "PlacedLayer":
+        """The same cut-out with no more than a narrow margin of transparency."""
+        assert self.mask is not None
+        assert self.picture is not None
+        x, y, width, height = cv2.boundingRect(self.mask)
+        left, top = max(x - 2, 0), max(y - 2, 0)
+        window = np.s_[top : y + height + 2, left : x + width + 2]
+        return PlacedLayer(
+            self.mask[window], self.picture.cropped(window), self.left + left, self.top + top, self.outline
+        )
 
     def edited(self, edit: Edit, size: tuple[int, int]) -> "PlacedLayer":
         """A cut-out in a scene of (width, height), edited before it meets the scene, so a soft edge gets no rim."""

@@ -10,9 +10,10 @@ import numpy as np
 
 from ..errors import HarmonyError, finite
 from ..imaging import colour
-from ..imaging.arrays import Window, bands, convert
+from ..imaging.arrays import Window, bands, convert, resize, thin
 from ..imaging.picture import Picture
 from .layers import PlacedLayer
+from .outline import SIDE, Outline, is_severed
 
 _TILE = 512  # a cut-out is warped in squares of this side, so that it never exists in floats at full size
 _FAINT = 0.1  # of a cut-out's greatest opacity: what is fainter counts for neither its size nor its place
@@ -103,7 +104,23 @@ def place(
     placed = PlacedLayer.of(replace(scene, pixels=layer, alpha=opacity, credits=cutout.credits), int(left), int(top))
     if not np.any(placed.mask):
         raise HarmonyError(f"No visible part of the cut-out lands on the {scene.size[0]}x{scene.size[1]} background.")
-    return placed
+    assert placed.mask is not None
+    severed = cutout.alpha is not None and is_severed(cutout.alpha)
+    if (centre - reach < 0).any() or (centre + reach > scene.size).any():  # what is out of view casts a shadow too
+        return replace(placed, outline=_unclipped(cutout, linear * own, centre, reach, severed))
+    return replace(placed, outline=Outline.of(placed.mask, (placed.left, placed.top), severed=severed))
+
+
+def _unclipped(cutout: Picture, edges: np.ndarray, centre: np.ndarray, reach: np.ndarray, severed: bool) -> Outline:
+    """The outline of a cut-out whose frame has the columns of `edges` as its top and its side in the scene."""
+    pixel = max(reach.max() / (1.5 * SIDE), 1)
+    own = np.ceil(np.linalg.norm(edges, axis=0) / pixel).astype(int)
+    size = int(own[0]), int(own[1])
+    alpha = np.full((1, 1), 255, np.uint8) if cutout.alpha is None else convert(thin(cutout.alpha, size), np.uint8)
+    linear = edges / own / pixel
+    matrix = np.column_stack([linear, reach / pixel - 0.5 - linear @ (own / 2 - 0.5)])
+    mask = cv2.warpAffine(resize(alpha, size), matrix, np.ceil(2 * reach / pixel).astype(int).tolist())
+    return Outline.of(mask, tuple(centre - reach), pixel, severed)
 
 
 def _outline(cutout: Picture) -> np.ndarray:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from ..edit.axes import LUMA
@@ -93,7 +94,7 @@ class Site:
 
     @cached_property
     def _around(self) -> np.ndarray:
-        """The top left and the bottom right of the object and half as much again, within the scene."""
+        """The top left and the bottom right of the object and a margin round it, within the scene."""
         assert self.layer.mask is not None
         size, corner = np.array(self.layer.mask.shape[::-1]), np.array([self.layer.left, self.layer.top])
         margin = max(size.max() // 3, 96)
@@ -108,9 +109,7 @@ class Site:
     def _behind(self) -> Field:
         small = self._surroundings.resized(within(self._surroundings.size, 96))
         seen = np.ones(small.size[::-1], np.float32) if small.alpha is None else convert(small.alpha, np.float32)
-        light = (
-            blurred(convert(small.pixels, np.float32) * seen[..., None], 1) / blurred(np.ones_like(seen), 1)[..., None]
-        )
+        light = blurred(convert(small.pixels, np.float32) * seen[..., None], 1, border=cv2.BORDER_REPLICATE)
         return Field(light, self._around[0], np.divide(self._surroundings.size, small.size))
 
     @cached_property

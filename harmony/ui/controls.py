@@ -8,6 +8,7 @@ from typing import Any
 import gradio as gr
 
 from ..edit.axes import AXES
+from ..scene.shadow import Shadow
 from ..settings import Job
 from .catalogue import Catalogue
 from .store import MAX_UPLOAD
@@ -30,6 +31,31 @@ class Panel:
 
     def keep_colour(self) -> None:
         self.inputs["keep_colour"] = _slider("Keep colour", 0, 1, 0)
+
+    def effects(self) -> None:
+        """An amount for each effect, and a sun that is read from the scene or set by hand."""
+        labels = {
+            "shadow_strength": "Shadow",
+            "shading": "Side light",
+            "wrap": "Wrap",
+            "grain": "Grain",
+            "focus": "Focus",
+        }
+        ranges = {"direction": 360, "length": 3, "opacity": 1, "softness": 20}
+        with gr.Accordion("Shadow and effects", open=True):
+            with gr.Row(elem_classes="harmony-sliders"):
+                self.inputs |= {name: _slider(label, 0, 2, 1, min_width=130) for name, label in labels.items()}
+            self.inputs["sun"] = sun = gr.Radio([("Auto", "auto"), ("By hand", "manual")], value="auto", label="Sun")
+            with gr.Row(elem_classes="harmony-sliders", visible=False) as manual:
+                for name, most in ranges.items():
+                    self.inputs[name] = _slider(name.capitalize(), 0, most, getattr(Shadow, name), min_width=130)
+        sun.change(
+            lambda choice: gr.update(visible=choice == "manual"),
+            sun,
+            manual,
+            api_visibility="private",
+            show_progress="hidden",
+        )
 
     def edge(self, *, grows: bool = True) -> None:
         with gr.Accordion("Edge", open=False):

@@ -4,6 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ..scene.daylight import SOFT
+from ..scene.effects import AMOUNTS, Effects
+from ..scene.shadow import Shadow
+
 Id = Annotated[str, Field(max_length=64)]
 Share = Annotated[float, Field(ge=-4, le=5)]  # of the picture's width or height
 
@@ -51,9 +55,24 @@ class Document(Message):
     strength: float = Field(default=1, ge=0, le=2)
     keep_colour: float = Field(default=0, ge=0, le=1)
     light: tuple[Annotated[float, Field(ge=-6, le=6)], ...] = Field(default=(), max_length=8)  # offsets, axis by axis
+    sun: Literal["auto", "manual"] = "auto"
+    direction: float = Shadow.direction
+    length: float = Shadow.length
+    opacity: float = Shadow.opacity
+    softness: float = Shadow.softness
+    shadow_strength: float = 1
+    shading: float = 1
+    wrap: float = 1
+    grain: float = 1
+    focus: float = 1
     view: Literal["result", "before", "reflectance", "illumination", "mask", "object", "cutout"] = "result"
-    format: Literal["png", "jpg"] = "png"
+    format: Literal["png", "jpg", "psd"] = "png"
     thumbnail: bool = False
+
+    @property
+    def effects(self) -> Effects:
+        shadow = Shadow(self.direction, self.length, self.opacity, self.softness, SOFT.contact)
+        return Effects("auto" if self.sun == "auto" else shadow, **{name: getattr(self, name) for name in AMOUNTS})
 
 
 class Click(Message):

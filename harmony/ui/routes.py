@@ -19,13 +19,13 @@ from starlette.staticfiles import StaticFiles
 from .. import progress, resources
 from ..api import cutting
 from ..errors import HarmonyError
-from ..imaging import decoding, files, masks, writing
+from ..imaging import decoding, files, masks, psd, writing
 from ..imaging.picture import Picture
 from ..inference import selection
 from .catalogue import Catalogue
 from .document import Click, Document, Search
 from .store import MAX_UPLOAD, Expired, Store
-from .tabs import TABS, light
+from .tabs import TABS, light, place
 from .work import Work
 
 STATIC = Path(__file__).parent / "static"
@@ -80,11 +80,15 @@ class Routes:
     async def export(self, request: Request) -> Response:
         document = await _message(request, Document)
         path = self.store.new_path(f".{document.format}")
-        writing.format_for(path, self.store.get(document.picture).size)
+        work, size = Work(document, self.store, self.models, full=True), self.store.get(document.picture).size
+        if layered := document.tab == "place" and psd.is_named(path):
+            psd.check_size(size)
+        else:
+            writing.format_for(path, size)
 
         def render() -> None:
             try:
-                self._render(Work(document, self.store, self.models, full=True)).save(path)
+                (place.layers(work) if layered else self._render(work)).save(path)
             except HarmonyError as error:
                 raise type(error)(str(error).replace(str(path), "the file").replace(path.name, "A JPEG")) from error
 

@@ -12,6 +12,8 @@ from ..imaging import files, masks
 from ..imaging.arrays import bands, convert, resize, within
 from ..imaging.picture import Picture
 from ..inference import matting
+from ..scene.composite import Composite
+from ..scene.effects import AMOUNTS
 from . import painting
 from .catalogue import Catalogue
 from .document import Document, Stamp, Stroke
@@ -21,6 +23,7 @@ THUMBNAIL = 240
 T = TypeVar("T")
 # What a render can change without a new analysis.
 _CHEAP = {"strength": 1, "keep_colour": 0, "light": (), "view": "result", "format": "png", "thumbnail": False}
+_CHEAP |= dict.fromkeys(("sun", "direction", "length", "opacity", "softness", *AMOUNTS))
 
 
 @dataclass(frozen=True)
@@ -73,12 +76,23 @@ class Work:
             return masks.refine(mask, shrink=shrink, feather=feather)
         return np.minimum(mask, masks.refine(mask, shrink=max(shrink, 0) + feather, feather=feather))
 
+    def layers(self, analysis: Analysis) -> Composite:
+        """The result with its layers apart."""
+        document = self.document
+        edit = analysis.edit(document.strength, self._light(analysis), document.keep_colour)
+        return analysis.having(document.effects).composite(edit)
+
+    def _light(self, analysis: Analysis) -> dict[str, float]:
+        return dict(zip(analysis.axes, self.document.light, strict=False))
+
     def show(self, analyse: Callable[[], Analysis]) -> Picture:
         """The view that the document asks for."""
         document, analysis = self.document, self.kept("analysis", 24, analyse)
         if document.thumbnail:
             analysis = self.kept("thumbnail", 24, lambda: self.kept("analysis", 24, analyse).preview(THUMBNAIL))
-        light = dict(zip(analysis.axes, document.light, strict=False))
+        if document.tab == "place":
+            analysis = analysis.having(document.effects)
+        light = self._light(analysis)
         match document.view:
             case "before":
                 return analysis.picture

@@ -53,7 +53,7 @@ def test_the_one_call_agrees_with_the_two_inside_the_object(cutout):
     composite, mask = harmony.compose(background, cutout, scale=2, rotate=10)
     for invert in (False, True):
         ours, theirs = (
-            model.compose(background, cutout, scale=2, rotate=10, invert=invert, cut=False),
+            model.compose(background, cutout, scale=2, rotate=10, invert=invert, cut=False, wrap=0, grain=0, focus=0),
             model.harmonize(composite, mask, invert=invert),
         )
         assert np.array_equal(ours[mask % 255 == 0], theirs[mask % 255 == 0])

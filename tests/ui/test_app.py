@@ -8,6 +8,7 @@ import pytest
 from helpers import EXAMPLES, display_p3, distance, pixels, saved, scene
 from PIL import Image
 from playwright.sync_api import expect
+from psd_tools import PSDImage
 
 import harmony
 from benchmarks.browser import Tab, chromium, serve
@@ -240,8 +241,26 @@ def test_placing_a_cutout(page, model):
         and where["rotate"] > 10
     )
     placed = (where["x"] * 512, where["y"] * 512), where["width"] * 512 / Image.open(CUP).width, where["rotate"], True
-    assert np.array_equal(got(tab), model.compose(PORTRAIT, CUP, *placed))
+    assert np.array_equal(got(tab), model.compose(PORTRAIT, CUP, *placed, shadow="auto"))
     assert np.array_equal(got(tab, "object")[..., 3], harmony.compose(PORTRAIT, CUP, *placed)[1])
+
+
+def test_the_sun_by_hand_and_the_layers(page, tmp_path):
+    tab, floor = Tab(page, "place"), saved(np.full((400, 600, 3), 190, np.uint8), tmp_path / "floor.png")
+    tab.open("picture", floor)
+    tab.open("second", CUP)
+    automatic, outside = got(tab), got(tab, "mask")[..., 0] == 0
+    assert automatic[outside].min() < 150
+    tab.panel.get_by_label("By hand").check()
+    tab.set("Direction", 180)
+    result = got(tab)
+    assert result[:, :300][outside[:, :300]].mean() < result[:, 300:][outside[:, 300:]].mean() - 1
+    document = PSDImage.open(tab.download("layers").path())
+    assert [layer.name for layer in document] == ["Background", "Shadow 1", "Object 1"]
+    assert np.array_equal(document.topil(), result)
+    tab.number("Shadow").first.fill("0")
+    tab.settle()
+    assert (got(tab)[outside] == 190).all()
 
 
 def test_cutting_out_of_a_plain_photo(page, tmp_path):

@@ -343,10 +343,10 @@ export class Editor {
     const save = async () => {
       await this.opening;
       if (this.missing) throw new ServerError(this.missing);
-      const format = view === "result" ? kind : "png"; // a mask must stay exact, and an object transparent
+      const format = { result: kind, layers: "psd" }[view] ?? "png"; // a mask must stay exact, and an object transparent
       const shown = view === "result" ? (this.settings.view ?? view) : view;
       this.failure = null;
-      const response = await this.server.call("export", { ...this.document, view: shown, format }, "Rendering at full size");
+      const response = await this.server.call("export", { ...this.document, view: view === "layers" ? "result" : shown, format }, "Rendering at full size");
       const href = URL.createObjectURL(await response.blob());
       make("a", { href, download: `${this.picture.name.replace(/\.[^.]*$/, "")}-${shown}.${format}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
