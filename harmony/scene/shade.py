@@ -50,7 +50,7 @@ class Shade:
             old, new = (np.maximum(x.pixels[window], 1e-3, dtype=np.float32) for x in (before, after))
             smooth = self.gain.over(window) ** np.float32(1 / 2.2)
             part = result[window[0].start - top :, window[1].start - left :][: len(old), : old.shape[1]]
-            part[:] = convert(smooth.clip((new - 0.25) / old, (new + 0.25) / old).clip(0, 1), result.dtype)
+            part[:] = convert(smooth.clip((new - 0.15) / old, (new + 0.15) / old).clip(0, 1), result.dtype)
         return result, left, top
 
     def _strips(self, size: tuple[int, int]) -> Iterator[Window]:

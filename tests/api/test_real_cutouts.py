@@ -24,7 +24,7 @@ def shift(result, plain, mask):
 @pytest.mark.parametrize("beyond", [0, 0.003, 0.01, 0.02])
 def test_a_painted_mask_or_a_jpeg_gives_the_change_of_a_placed_cutout(model, name, beyond):
     plain, mask = harmony.compose(dim(name), CUP, **PLACE)
-    placed = shift(model.compose(dim(name), CUP, **PLACE), plain, mask)
+    placed = shift(model.compose(dim(name), CUP, **PLACE, wrap=0, grain=0, focus=0), plain, mask)
     flat = cv2.imdecode(cv2.imencode(".jpg", plain, [cv2.IMWRITE_JPEG_QUALITY, 90])[1], cv2.IMREAD_COLOR)
     painted = cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(512 * beyond) + 1,) * 2))
     assert placed.max() < -15

@@ -121,7 +121,8 @@ def test_the_side_away_from_the_shadow_is_lit(model, direction, sign):
 def test_only_a_brighter_background_wraps_and_only_the_edge(model):
     floor = np.full_like(FLOOR, 20)
     floor[:, :200] = 250
-    wrapped, plain = (model.compose(floor, BALL, scale=3, wrap=x).astype(int) for x in (1, 0))
+    card = shape(np.pad(np.full((240, 240), 255, np.uint8), 2))
+    wrapped, plain = (model.analyse_layer(floor, Layer(card, wrap=x)).apply(harmony.Edit()).astype(int) for x in (1, 0))
     added = (wrapped - plain)[150, :, 1]
     assert added[75:90].max() > 5 and not added[95:].any()
 
@@ -206,7 +207,7 @@ def test_a_psd_flattens_to_the_result(model, tmp_path):
     for layer in document:
         below, rgba = canvas[layer.top : layer.bottom, layer.left : layer.right], layer.numpy()
         below += (rgba[..., :3] * (below if "Shadow" in layer.name else 1) - below) * rgba[..., 3:]
-    assert np.abs(canvas * 255 - result).max() <= 1
+    assert np.abs(np.rint(canvas * 255) - result).max() <= 1
     assert np.array_equal(pixels(tmp_path / "a.psd"), result)
 
 
