@@ -178,7 +178,7 @@ def _rendered(analysis: "harmony.Analysis", path: Path, options: dict[str, Any])
 
     from ..api.analysis import ALREADY_RIGHT
 
-    if analysis.already_right and not options["light"]:
+    if analysis.already_right and not (options["light"] or analysis.effects.shadow):
         tqdm.write(f"{path.name}: {ALREADY_RIGHT}", sys.stderr)
     return analysis.composite(analysis.edit(**options))
 

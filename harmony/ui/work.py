@@ -107,6 +107,11 @@ class Work:
                     shown[rows] = 0.6 * (shown[rows] * illumination[rows] + 0.04) / (shown[rows] + 0.04)
                 pixels = convert(shown.clip(0, 1, out=shown), analysis.picture.pixels.dtype)
                 return replace(analysis.picture, pixels=pixels)
-        if document.tab != "light" and not any(document.light) and analysis.already_right:
+        if (
+            document.tab != "light"
+            and not any(document.light)
+            and analysis.already_right
+            and not analysis.effects.shadow
+        ):
             self.notes.append(ALREADY_RIGHT)
         return analysis.render(document.strength, light, document.keep_colour)
