@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from ..edit.edit import Edit
@@ -11,6 +12,7 @@ from ..edit.render import apply, apply_in_place, blend, windows
 from ..imaging import masks
 from ..imaging.arrays import Window, convert, resize, within
 from ..imaging.picture import Picture
+from .outline import Outline
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,7 @@ class PlacedLayer:
     picture: Picture | None = None  # of the mask's size and the background's depth and colour space, with alpha
     left: int = 0
     top: int = 0
+    outline: Outline | None = None  # of the whole cut-out, where that tells more than the mask does
 
     @staticmethod
     def of(picture: Picture, left: int, top: int) -> "PlacedLayer":
@@ -46,6 +49,17 @@ class PlacedLayer:
             _reframed(x, left - self.left, top - self.top, size) for x in (self.picture.pixels, self.picture.alpha)
         )
         return PlacedLayer.of(replace(self.picture, pixels=pixels, alpha=alpha), left, top)
+
+    def trimmed(self) -> "PlacedLayer":
+        """The same cut-out with no more than a narrow margin of transparency."""
+        assert self.mask is not None
+        assert self.picture is not None
+        x, y, width, height = cv2.boundingRect(self.mask)
+        left, top = max(x - 2, 0), max(y - 2, 0)
+        window = np.s_[top : y + height + 2, left : x + width + 2]
+        return PlacedLayer(
+            self.mask[window], self.picture.cropped(window), self.left + left, self.top + top, self.outline
+        )
 
     def edited(self, edit: Edit, size: tuple[int, int]) -> "PlacedLayer":
         """A cut-out in a scene of (width, height), edited before it meets the scene, so a soft edge gets no rim."""
@@ -84,7 +98,8 @@ class PlacedLayer:
         aligned = self.reframed(left, top, (right - left, bottom - top)).picture
         assert aligned is not None
         width, height = (stop - start).tolist()
-        return PlacedLayer.of(aligned.resized((width, height)).preview(math.inf), *start.tolist())
+        small = PlacedLayer.of(aligned.resized((width, height)).preview(math.inf), *start.tolist())
+        return replace(small, outline=self.outline and self.outline.scaled(scale))
 
 
 @dataclass(frozen=True, eq=False)
