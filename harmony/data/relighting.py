@@ -16,6 +16,7 @@ from .view_bank import View, ViewBank
 
 T = TypeVar("T")
 _STOCK = 4096  # changes of each kind, which are drawn in advance
+_MOOD = 1.6  # a whole picture takes more of a scene's light than an object that must stay legible in it
 _SAME = Mapping()
 
 
@@ -24,7 +25,7 @@ class Examples(Settings):
 
     timelapse: float = Field(default=0.04, ge=0, le=1)  # two real frames of one camera
     transfer: float = Field(default=0.26, ge=0, le=1)  # one picture takes the light of another
-    sky: float = Field(default=0.08, ge=0, le=1)  # the land under another sky, or the sky over it
+    sky: float = Field(default=0.1, ge=0, le=1)  # the land under another sky, or the sky over it
     scene: float = Field(default=0.17, ge=0, le=1)  # an object in a photograph that has no mask
     moody: float = Field(default=0.25, ge=0, le=1)  # the scene is given a light of its own
     stranger: float = Field(default=0.3, ge=0, le=1)  # an object is shown with another's scene
@@ -96,25 +97,31 @@ class Relighting:
         return _pasted(own, scene, self._own_light(rng), light, lights.gains(natural))
 
     def _sky(self, rng: Generator) -> Example:
-        land, sky = _pick(rng, self.bank.lands)
-        before, light = self._own_light(rng), self._scene_light(rng)
-        if rng.random() < 0.25:
+        """Skies are mostly swapped for dramatic ones, so these are darker and more often relit than other scenes."""
+        drawn = [_pick(rng, self.bank.lands) for _ in range(5)]
+        land, sky = min(drawn[: 4 if rng.random() < 0.35 else 1], key=lambda pair: pair.other.quantiles.sum())
+        before, light = self._own_light(rng), self._mood(rng) if rng.random() < 0.4 else _SAME
+        kind, stranger = rng.random(), drawn[-1].own
+        if kind < 0.2:
             return _pasted(sky, land, before, light)
-        pixels = land.pixels
-        if (kind := rng.random()) < 0.55:
-            pixels = lights.towards_a_stranger(rng, land, _pick(rng, self.bank.lands).own)(pixels)
-        elif kind < 0.85:
+        if kind < 0.5:  # another land takes after the one that lay under this sky
+            return _pasted(stranger, sky, before, light, lights.towards_a_stranger(rng, stranger, land))
+        if kind < 0.7:
+            before = lights.towards_a_stranger(rng, land, stranger)
+        elif kind < 0.9:
             before = self._day(rng)[0]
-        return Example(land, sky, before(pixels), light(sky.pixels), light(land.pixels))
+        return _pasted(land, sky, before, light)
 
     def _transfer(self, rng: Generator) -> Example:
         kind = rng.random()
         if kind < 0.32:  # two places
             own, other = _pick(rng, self.bank.wholes), self._telling(rng, self.bank.wholes)
             before = self._any(rng) if rng.random() < 0.3 else _SAME
-            light = self._mood(rng) if rng.random() < 0.3 else _SAME
-            truth = light(lights.gains(self._falling_on(other) - 0.6 * self._falling_on(own))(own.pixels))
-            return Example(own, other, before(own.pixels), light(other.pixels), truth, True)
+            shown = light = self._mood(rng) if rng.random() < 0.25 else _SAME
+            if rng.random() < 0.12:
+                shown, light = self._dusk(rng)
+            natural = lights.gains(_MOOD * self._falling_on(other) - 0.7 * self._falling_on(own))
+            return Example(own, other, before(own.pixels), shown(other.pixels), light(natural(own.pixels)), True)
         own, other = _pick(rng, self.bank.halves)[:: 1 if rng.random() < 0.5 else -1]
         if kind < 0.48:
             before, (here, there) = self._day(rng)[0] if rng.random() < 0.7 else _SAME, self._day(rng)

@@ -106,3 +106,8 @@ def test_a_preview_renders_without_the_network(model, image, mask, monkeypatch):
 def test_a_bad_light_lists_the_axes(model, image, light):
     with pytest.raises(HarmonyError, match="exposure, warmth, tint, contrast, saturation, shadows, across, down"):
         model.relight(image, light=light)
+
+
+def test_the_reflectance_round_a_mask_loses_its_light_too(model, image, mask):
+    dim = (image * np.array([0.5, 0.4, 0.3])).astype(np.uint8)
+    assert model.decompose(dim, mask).reflectance[mask == 0].mean() > 1.3 * dim[mask == 0].mean() / 255

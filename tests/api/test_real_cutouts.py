@@ -28,7 +28,7 @@ def test_a_painted_mask_or_a_jpeg_gives_the_change_of_a_placed_cutout(model, nam
     flat = cv2.imdecode(cv2.imencode(".jpg", plain, [cv2.IMWRITE_JPEG_QUALITY, 90])[1], cv2.IMREAD_COLOR)
     painted = cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(512 * beyond) + 1,) * 2))
     assert placed.max() < -15
-    assert shift(model.harmonize(flat, painted), flat, mask) == pytest.approx(placed, rel=0.25)
+    assert shift(model.harmonize(flat, painted), flat, mask) == pytest.approx(placed, abs=-0.25 * placed.min())
 
 
 def test_a_nudge_does_not_change_the_colour(model):

@@ -77,3 +77,8 @@ def test_time_lapses_are_learned_from_and_checked(tmp_path):
     assert "two or more folders" in command("train", "default", *settings, f"data.timelapses={tmp_path}/photos")
     assert command("train", "default", *settings, f"data.timelapses={tmp_path}/cameras") == 0
     assert "cameras" in checkpoints.notes(tmp_path / "run/best.safetensors")["lineage"]["data"]
+
+
+def test_what_is_transparent_does_not_count_in_a_view(disc):
+    view = region_view(Picture(np.full((*disc.shape, 3), 200, np.uint8), disc), None)
+    assert quantiles(view.pixels, view.weights).min() > 198

@@ -93,3 +93,14 @@ def test_sliders_of_tone_leave_greys_grey(model, name, axis):
     photo = scene(name)
     photo[:4] = np.linspace(0, 255, photo.shape[1])[:, None]
     assert np.ptp(model.relight(photo, light={axis: 3})[:4], 2).max() <= 1
+
+
+def test_a_kept_colour_does_not_clip():
+    orange = Picture(np.full((2, 2, 3), (240, 120, 40), np.uint8))
+    result = apply(orange, Edit(matrix=2 * np.eye(3, dtype=np.float32), keep_colour=1)).pixels[0, 0]
+    assert result == pytest.approx((255, 127.5, 42.5), abs=1)
+
+
+def test_the_greatest_lift_of_the_shadows_does_not_fold(model):
+    ramp = np.tile(np.arange(256, dtype=np.uint8)[:, None], (8, 1, 3))
+    assert np.diff(model.relight(ramp, light={"shadows": 20})[4].astype(int), axis=0).min() >= 0

@@ -98,3 +98,14 @@ def test_memory_per_pixel_fits_8_gb_at_the_limit(model, image, mask, call):
 def test_wide_floats_have_a_lower_limit():
     with pytest.raises(HarmonyError, match="limit of 65 megapixels for 32-bit floats"):
         harmony.read(np.broadcast_to(np.float32(0), (9000, 9000, 3)))
+
+
+def test_strength_scales_the_change_under_a_soft_mask(model, image, mask):
+    analysis = model.analyse(image, cv2.GaussianBlur(mask, (0, 0), 4))
+    full, half = (analysis.render(strength, {"exposure": -4}) for strength in (1, 0.5))
+    assert np.abs(half - (full / 2 + image / 2)).max() <= 1 < np.abs(full.astype(int) - image).max() / 20
+
+
+def test_a_half_clear_cutout_on_a_half_clear_background():
+    below, above = (np.full((8, 8, 4), colour, np.uint8) for colour in ((0, 0, 240, 128), (240, 0, 0, 128)))
+    assert harmony.compose(below, above)[0][4, 4] == pytest.approx((160, 0, 80, 192), abs=1)
