@@ -32,7 +32,8 @@ def test_a_wheel_holds_all_that_it_needs(model, image, mask, pair, tmp_path):
         }
         return subprocess.run([sys.executable, *arguments], **options).stdout
 
-    script = "import harmony.training.config as c, harmony.weights.checkpoints as w; print(w.locate('default'), c.bundled()['dht'])"
+    script = "import harmony.training.config as c, harmony.weights.checkpoints as w;"
+    script += "print(w.locate('default'), c.bundled()['dht'])"
     assert run("-c", script).count(str(site)) == 2
     run(shutil.which("harmony", path=site / "bin"), "harmonize", pair[0], "--mask", pair[1], "-o", "out.png")
     assert np.array_equal(pixels(tmp_path / "out.png"), model.harmonize(image, mask))

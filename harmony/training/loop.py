@@ -72,6 +72,8 @@ def _train(run: Run, device: torch.device, rank: int, world: int) -> None:
         _say(rank, f"Resuming the run in {run.output} from step {state['step']}.")
     torch.manual_seed(run.seed)
     network = (build(run.model) if state else _starting_network(run)).to(device).train()
+    if state:  # before the tasks are prepared, which may run its frozen parts
+        _restore(network, state["parts"][0])
     origin = (state.get("lineage") or lineage.unrecorded(run)) if state else lineage.starting(run)
     _say(rank, f"The terms of these weights: {origin['terms']}.")
     for side in sides[: 1 if rank else 2]:
@@ -88,7 +90,7 @@ def _train(run: Run, device: torch.device, rank: int, world: int) -> None:
     parts = [network, average, *optimisers]
     least = math.inf
     if state:
-        for part, saved in zip(parts, state["parts"], strict=True):
+        for part, saved in zip(parts[1:], state["parts"][1:], strict=True):
             _restore(part, saved)
         least = _stored_best(validation, device) if rank == 0 else least
     elif rank == 0:

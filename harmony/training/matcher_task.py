@@ -109,7 +109,7 @@ class MatcherTask(Task):
         correction, (before, truth) = self.correction(network, batch), (batch["points"] / 255).unbind(1)
         with torch.autocast(before.device.type, enabled=False):
             errors = (clip_softly(correction(before)) - truth).square().mean((1, 2))
-        return {"foreground": root_error(errors, _SQUARED)}
+        return {"foreground": root_error(errors, _SQUARED) - _SQUARED / 255}
 
     def outcome(self, network: DefaultNetwork, batch: Batch) -> Outcome:
         before, truth = (batch["points"] / 255).unbind(1)
