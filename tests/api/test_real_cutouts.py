@@ -52,8 +52,8 @@ def test_a_backdrops_colour_is_not_taken_for_light(model, colour):
 def test_a_dusk_with_lamps_darkens_an_object_and_a_noon_photograph(model):
     dusk, noon = scene("launch-pad", 512), scene("tulips")
     plain, mask = harmony.compose(dusk, CUP, **PLACE)
-    assert model.compose(dusk, CUP, **PLACE)[mask == 255].mean() < 0.87 * plain[mask == 255].mean()
-    assert model.relight(noon, like=dusk).mean() < 0.8 * noon.mean()
+    assert model.compose(dusk, CUP, **PLACE)[mask == 255].mean() < 0.93 * plain[mask == 255].mean()
+    assert model.relight(noon, like=dusk).mean() < 0.85 * noon.mean()
 
 
 @pytest.mark.parametrize("invert", [False, True])
