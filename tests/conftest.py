@@ -1,5 +1,7 @@
+import cv2
 import numpy as np
 import pytest
+import torch
 from helpers import EXAMPLES, saved
 from PIL import Image
 
@@ -38,3 +40,14 @@ def mask():
 def pair(tmp_path, image, mask):
     """The image and the mask as files."""
     return saved(image, tmp_path / "in.png"), saved(mask, tmp_path / "mask.png")
+
+
+@pytest.fixture(autouse=True)
+def arithmetic():
+    """Training sets these for its process. Left so, they would round otherwise than the app's server does."""
+    threads = torch.get_num_threads(), cv2.getNumThreads()
+    yield
+    torch.set_flush_denormal(False)
+    if threads != (torch.get_num_threads(), cv2.getNumThreads()):
+        torch.set_num_threads(threads[0])
+        cv2.setNumThreads(threads[1])
