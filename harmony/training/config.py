@@ -39,6 +39,7 @@ class Data(Settings):
     timelapses: MaybeFolder = None  # a folder of frames for each fixed camera
     pairs: MaybeFolder = None  # low/ and high/, for enhancement
     paired_share: float = Field(default=0.3, ge=0, le=1)  # of the samples, when there are photos as well
+    relit: float = Field(default=0.0, ge=0, le=1)  # of a paper network's samples, which teach it light transfer
     crop_pairs: bool = False
     holes: Literal["brush", "paper"] = "brush"
     held_out: float = Field(default=0.03, gt=0, lt=1)

@@ -16,11 +16,10 @@ from ..imaging import files, masks
 from ..imaging.arrays import decimate, resize, within
 from ..imaging.picture import Picture
 from ..inference import seam
-from ..inference.views import closer, squeeze, squeeze_mask, to_tensor, view
+from ..inference.views import closer, to_tensor, view
 from ..networks.default.network import MATCHING_PARTS, DefaultConfig, DefaultNetwork
-from ..networks.papers.paper import PaperNetwork
 from .config import Run
-from .losses import clip_softly, intrinsic_terms, masked_error, root_error
+from .losses import clip_softly, root_error
 from .task import Batch, Outcome, Task
 
 _POINTS = 384
@@ -62,35 +61,6 @@ class HarmonizeTask(Task):
     @abstractmethod
     def encode(self, rng: Generator, triplet: Triplet) -> Batch:
         """A triplet as the network and its losses take it."""
-
-
-class PaperTask(HarmonizeTask):
-    """The papers' losses on the whole raw output, and `foreground`, which is ours."""
-
-    def __init__(self, run: Run, *, held_out: bool) -> None:
-        super().__init__(run, held_out=held_out)
-        split = ("RH", "IH", "IS") if run.model.architecture in ("intrinsic", "dht", "dhc") else ()
-        guided = ("IF",) if getattr(run.model, "guiding_blocks", 0) else ()
-        self.check(("rec", "foreground", *split, *guided), "data.photos or data.triplets")
-
-    def encode(self, rng: Generator, triplet: Triplet) -> Batch:
-        return {
-            "image": to_tensor(squeeze(triplet.composite, self.size)),
-            "real": to_tensor(squeeze(triplet.real, self.size)),
-            "mask": to_tensor(squeeze_mask(triplet.mask, self.size)),
-        }
-
-    def losses(self, network: PaperNetwork, batch: Batch) -> dict[str, Tensor]:
-        output, real = network(batch["image"], batch["mask"]), batch["real"]
-        terms = {
-            "rec": F.l1_loss(output.image, real),
-            "foreground": root_error(masked_error(output.image, real, batch["mask"])),
-        }
-        return terms if self.run.loss.keys() <= terms.keys() else terms | intrinsic_terms(output, real)
-
-    def outcome(self, network: PaperNetwork, batch: Batch) -> Outcome:
-        image, mask = batch["image"], batch["mask"]
-        return Outcome(image, torch.lerp(image, network(image, mask).image, mask), batch["real"], mask)
 
 
 class DefaultTask(HarmonizeTask):

@@ -45,6 +45,15 @@ def intrinsic_terms(output: Output, real: Tensor) -> dict[str, Tensor]:
     return terms
 
 
+def shading_of(real: Tensor) -> Tensor:
+    """An illumination by rule: the blurred envelope of a picture's brightness, in the cast of its highlights."""
+    envelope = F.max_pool2d(real.amax(1, keepdim=True), real.shape[-1] // 16)
+    smooth = F.avg_pool2d(envelope, 3, 1, 1, count_include_pad=False)
+    bright = real.pow(6).mean((2, 3), keepdim=True).pow(1 / 6) + 0.05
+    cast = (bright / bright.amax(1, keepdim=True)).sqrt()
+    return F.interpolate(0.05 + 0.92 * smooth**0.8, real.shape[2:], mode="bilinear") * cast
+
+
 def _edges(image: Tensor, dim: int) -> Tensor:
     total = image.sum(1, keepdim=True)
     return total.diff(dim=dim, prepend=torch.zeros_like(total.narrow(dim, 0, 1))).abs()

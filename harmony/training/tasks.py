@@ -5,11 +5,12 @@ from ..networks.default.network import DefaultConfig
 from .config import Run
 from .enhance_task import EnhanceTask
 from .gate_task import GateTask
-from .harmonize_task import DefaultTask, PaperTask
+from .harmonize_task import DefaultTask
 from .inpaint_task import InpaintTask
 from .light_task import LightTask
 from .matcher_task import MatcherTask
 from .matte_task import MatteTask
+from .paper_task import PaperTask
 from .subject_task import SubjectTask
 from .task import Task
 
