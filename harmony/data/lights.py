@@ -59,15 +59,15 @@ def towards_a_stranger(rng: Generator, own: View, stranger: View) -> Mapping:
     """Most of the way to another region's tones, but less far to its colours, which are seldom its light's."""
     ratio = (stranger.quantiles.mean(1, keepdims=True) + 8) / (own.quantiles.mean(1, keepdims=True) + 8)
     tones = (own.quantiles + 8) * ratio - 8
-    return matching(own.quantiles, tones + 0.4 * (stranger.quantiles - tones), rng.uniform(0.5, 1))
+    return matching(own.quantiles, tones + 0.4 * (stranger.quantiles - tones), rng.uniform(0.6, 1))
 
 
 def falling_on(scene: View) -> np.ndarray:
     """By rule, the log gains that a whole scene's light would give an object that was photographed in daylight.
 
     Brightness goes by the whole picture or by its lower part, whichever is darker, so that neither lamps nor a sunset
-    count. The cast goes by all that is bright, and for more the darker the scene is.
-    In daylight both are near zero, and neither is ever green.
+    count. The cast goes by all that is bright, and is never green. The scene's kind says how far each is its light's,
+    but a picture of any kind in which nothing at all is bright was dimly lit.
     """
     colours, weights = scene.pixels[::2, ::2] / 255, scene.weights[::2, ::2] + 1e-3
     brightness = 0.6 * colours @ LUMA + 0.4 * colours.max(2)
@@ -75,12 +75,13 @@ def falling_on(scene: View) -> np.ndarray:
     levels = (np.quantile(brightness, (0.5, 0.8, 0.93), weights=w, method="inverted_cdf") for w in (low, weights))
     red, green, blue = np.log(np.average(colours, (0, 1), weights * (brightness + 0.01).clip(max=0.8) ** 1.5) + 0.03)
     warmth, tint = (red - blue) / 2 - 0.04, (red + blue) / 2 - green
-    leafy = np.clip(-tint / 0.12 - 0.3, 0, 1)  # leaves are dark by day too
-    gain = np.clip(min(level @ (0.3, 0.45, 0.25) for level in levels) / 0.49, 0.15, 1) ** (0.78 - 0.5 * leafy)
+    lit, dimming, share = scene.kind
+    gain = np.clip(min(level @ (0.3, 0.45, 0.25) for level in levels) / lit, 0.13, 1) ** dimming
+    brightest = np.quantile(colours.max(2), 0.995, weights=weights, method="inverted_cdf")
+    gain = min(gain, max(brightest / 0.8, 0.15) ** 0.7)
     dark = min(1, 2.2 * (1 - gain))
-    share = 0.2 + 0.4 * dark
-    warmth = share * np.sign(warmth) * max(abs(warmth) - 0.08 * (1 - dark), 0) * (1 - 0.7 * leafy)
-    cast = np.clip(warmth, -0.2, 0.25) * np.array([1, 0, -1]) + np.clip(share * tint, 0, 0.2) * np.array(
+    warmth = share * np.sign(warmth) * max(abs(warmth) - 0.08 * (1 - dark), 0)
+    cast = np.clip(warmth, -0.22, 0.28) * np.array([1, 0, -1]) + np.clip(share * tint, 0, 0.2) * np.array(
         [0.3, -0.3, 0.3]
     )
     return np.log(gain) + cast - np.log(np.exp(cast) @ LUMA) - 0.3 * (1 - dark) * cast.max()

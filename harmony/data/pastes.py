@@ -14,7 +14,7 @@ def paste(rng: Generator, photos: Photos) -> tuple[np.ndarray, np.ndarray]:
     """A composite and its mask, with any of the edges, scales and compression that real ones have."""
     (photo, labels), (scene, others) = photos.pick(rng), photos.pick(rng)
     if rng.random() < 0.6:
-        scene = recolour.mood(rng)(scene)
+        scene = (recolour.mood if rng.random() < 0.5 else recolour.any_light)(rng)(scene)
     if rng.random() < 0.3:
         photo = recolour.retouch(rng, 0.8)(photo)
     if (sky := sky_of(photo, labels)) is not None and rng.random() < 0.8:
@@ -51,7 +51,7 @@ def _edge(rng: Generator, region: np.ndarray) -> np.ndarray:
     """A cut-out's alpha: trimmed or with a rim of its old backdrop, hard or feathered."""
     if rng.random() < 0.5:
         region = (cv2.erode if rng.random() < 0.7 else cv2.dilate)(region, np.ones((3, 3), np.uint8))
-    return cv2.GaussianBlur(region, (7, 7), rng.uniform(0.3, 1.3)) if rng.random() < 0.45 else region
+    return cv2.GaussianBlur(region, (7, 7), rng.uniform(0.3, 1.5)) if rng.random() < 0.6 else region
 
 
 def _placed(rng: Generator, photo: np.ndarray, alpha: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:

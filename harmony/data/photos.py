@@ -51,6 +51,16 @@ class Photos:
         return image, labels
 
 
+class Enlarged(Photos):
+    """The same photographs with the soft edges of larger ones, and masks whose outlines are smooth at that size."""
+
+    def pick(self, rng: Generator, *, small: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        image, labels = super().pick(rng, small=small)
+        scale = max(1.0, rng.uniform(380, 560) / max(labels.shape))
+        image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+        return image, cv2.medianBlur(cv2.resize(labels, image.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT), 5)
+
+
 def _inside(root: Path, name: str) -> Path:
     """A subfolder, whatever its capitals: a dataset from Windows or macOS then means the same on Linux."""
     return max((path for path in root.glob("*") if path.name.lower() == name), default=root / name)

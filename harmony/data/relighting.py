@@ -1,7 +1,7 @@
 """The matcher's examples: two cached views under changes of light, and what the first should become."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import cv2
@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeFloat
 from ..settings import Settings
 from . import lights, recolour
 from .recolour import Mapping
-from .view_bank import View, ViewBank
+from .view_bank import Lapse, Pair, View, ViewBank
 
 T = TypeVar("T")
 _STOCK = 4096  # changes of each kind, which are drawn in advance
@@ -45,7 +45,7 @@ class Example(NamedTuple):
 class Relighting:
     def __init__(self, bank: ViewBank, mix: Examples, seed: int) -> None:
         self.bank, self.mix = bank, mix
-        sides = [lapse for lapse in bank.lapses if not lapse.skyline]
+        sides, skylines = ([lapse for lapse in bank.lapses if lapse.skyline == side] for side in (False, True))
 
         def stock(draw: Callable[[Generator], T]) -> Callable[[Generator], T]:
             kept = cache(lambda n: draw(np.random.default_rng([seed, n])))
@@ -55,9 +55,7 @@ class Relighting:
         self._dusk = stock(lights.of_a_dusk)
         self._ordinary = stock(lambda rng: lights.of_an_object(rng, mix.object_spread))
         self._any = stock(lambda rng: recolour.any_light(rng).mapping())
-        self._day = stock(
-            lambda rng: lights.of_a_day(rng, _pick(rng, sides)) if sides else [lights.of_a_scene(rng)] * 2
-        )
+        self._day, self._hour = (stock(partial(_of_a_day, lapses=lapses)) for lapses in (sides, skylines or sides))
         self._falling_on = cache(lights.falling_on)
 
     def example(self, rng: Generator) -> Example:
@@ -90,7 +88,7 @@ class Relighting:
         if self.bank.lapses and rng.random() < 0.06:  # streets at night, which few photographs show
             scene = _pick(rng, _pick(rng, self.bank.lapses).frames).own
         natural = self._falling_on(scene)
-        if natural.mean() > -0.25 and rng.random() < 0.15:
+        if natural.mean() > -0.15 and rng.random() < 0.15:
             with_lamps, light = self._dusk(rng)
             return _pasted(own, scene, self._own_light(rng), light)._replace(scene=with_lamps(scene.pixels))
         light = _SAME if natural.mean() < -0.25 and rng.random() < 0.8 else self._scene_light(rng)
@@ -98,19 +96,24 @@ class Relighting:
 
     def _sky(self, rng: Generator) -> Example:
         """Skies are mostly swapped for dramatic ones, so these are darker and more often relit than other scenes."""
-        drawn = [_pick(rng, self.bank.lands) for _ in range(5)]
-        land, sky = min(drawn[: 4 if rng.random() < 0.35 else 1], key=lambda pair: pair.other.quantiles.sum())
-        before, light = self._own_light(rng), self._mood(rng) if rng.random() < 0.4 else _SAME
-        kind, stranger = rng.random(), drawn[-1].own
-        if kind < 0.2:
+        (land, sky), stranger = self._dramatic(rng), self._dramatic(rng).own
+        before, light = self._own_light(rng), self._mood(rng) if rng.random() < 0.3 else _SAME
+        kind = rng.random()
+        if kind < 0.17:
             return _pasted(sky, land, before, light)
-        if kind < 0.5:  # another land takes after the one that lay under this sky
+        if kind < 0.42:  # another land takes after the one that lay under this sky
             return _pasted(stranger, sky, before, light, lights.towards_a_stranger(rng, stranger, land))
-        if kind < 0.7:
+        if kind < 0.6:
             before = lights.towards_a_stranger(rng, land, stranger)
-        elif kind < 0.9:
-            before = self._day(rng)[0]
+        elif kind < 0.92:  # each of the two is in the light of an hour of its own
+            land, sky = max((_pick(rng, self.bank.lands) for _ in range(2)), key=lambda pair: pair.own.quantiles.sum())
+            (before, _), (below, above) = (self._hour(rng) if rng.random() < 0.7 else (_SAME, _SAME) for _ in range(2))
+            return _pasted(land, sky, before, below)._replace(scene=above(sky.pixels))
         return _pasted(land, sky, before, light)
+
+    def _dramatic(self, rng: Generator) -> Pair:
+        drawn = [_pick(rng, self.bank.lands) for _ in range(4 if rng.random() < 0.35 else 1)]
+        return min(drawn, key=lambda pair: pair.other.quantiles.sum())
 
     def _transfer(self, rng: Generator) -> Example:
         kind = rng.random()
@@ -139,11 +142,13 @@ class Relighting:
         return Example(own, other, camera(own.pixels), camera(other.pixels), camera(truth), not skyline)
 
     def _telling(self, rng: Generator, scenes: list[View]) -> View:
-        """Often a dark one, where the most must change, or one of a single strong colour, which is not its light's."""
+        """Often one in dim light, where the most must change, or one that only looks dark or of a strong colour."""
         drawn, kind = [_pick(rng, scenes) for _ in range(4)], rng.random()
-        if kind < 0.45:
+        if kind < 0.4:
             return min(drawn, key=lambda scene: self._falling_on(scene).sum())
-        return max(drawn, key=_colourfulness) if kind < 0.7 else drawn[0]
+        if kind < 0.53:
+            return min(drawn, key=lambda scene: scene.quantiles.sum() * (0.2 + scene.kind.dimming))
+        return max(drawn, key=_colourfulness) if kind < 0.75 else drawn[0]
 
     def _own_light(self, rng: Generator) -> Mapping:
         draw = rng.random()
@@ -153,6 +158,10 @@ class Relighting:
         if rng.random() >= self.mix.moody:
             return _SAME
         return self._day(rng)[0] if rng.random() < 0.08 else self._mood(rng)
+
+
+def _of_a_day(rng: Generator, lapses: list[Lapse]) -> list[Mapping]:
+    return lights.of_a_day(rng, _pick(rng, lapses)) if lapses else [lights.of_a_scene(rng)] * 2
 
 
 def _pasted(own: View, other: View, before: Mapping, light: Mapping, natural: Mapping = _SAME) -> Example:

@@ -19,6 +19,7 @@ from ..networks.default.mobilenet import MobileNet
 from . import recolour
 from .pastes import compressed, emptied, painted
 from .photos import Photos, crop, flipped
+from .scene_kinds import DAY, NIGHT, UNKNOWN, Kind, kind_of
 from .skies import sky_of
 
 _MOST_PHOTOS = 20_000  # each takes about 0.4 MB
@@ -37,6 +38,7 @@ class View:
     quantiles: np.ndarray
     picks: np.ndarray  # flat indices of the pixels that are scored
     strays: np.ndarray | None  # where a rough mask took in pixels of the other region
+    kind: Kind = UNKNOWN
     features: np.ndarray = field(init=False)  # float16: the fine ones, and then the coarse
 
 
@@ -54,8 +56,9 @@ class Lapse(NamedTuple):
 
 
 class ViewBank:
-    def __init__(self, backbone: MobileNet, *, bfloat16: bool) -> None:
-        self.backbone, self.bfloat16 = backbone, bfloat16
+    def __init__(self, backbone: MobileNet, *, bfloat16: bool, labelled: bool) -> None:
+        """`labelled` has a model from the Hub say what kind of scene each photograph without a mask shows."""
+        self.backbone, self.bfloat16, self.labelled = backbone, bfloat16, labelled
         self.objects: list[Pair] = []  # each with the rest of its photograph
         self.backdrops: list[Pair] = []  # the same, but the rest is whole: its hole is smoothed over
         self.halves: list[Pair] = []
@@ -70,18 +73,21 @@ class ViewBank:
         for index in tqdm(rng.permutation(len(photos))[:_MOST_PHOTOS], "viewing", unit="photo", delay=2, leave=False):
             image, labels = photos[int(index)]
             masked = bool(labels.any())
-            for crops in _crops(rng, [image, labels], 3 if masked else 6, 0.6):
+            with torch.autocast("cpu", torch.bfloat16, self.bfloat16):
+                kind = kind_of(image) if self.labelled and not masked else UNKNOWN
+            rare = 1 + (kind.lit > 0.6)  # dusks and nights
+            for crops in _crops(rng, [image, labels], 3 if masked else 7 * rare, 0.6):
                 if masked:
                     self._add_object(rng, *crops)
                 else:
-                    self._add_scene(rng, crops[0], photos.pick(rng)[1])
+                    self._add_scene(rng, crops[0], photos.pick(rng)[1], kind)
             for (part,) in _crops(rng, [image], 1 if masked else 4, 0.75):
                 sides = _halves(part, rng.uniform(0.38, 0.62), int(rng.random() < 0.85))
                 self.halves.append(Pair(*(self.view(rng, side) for side in sides)))
                 if not masked or not self.wholes or rng.random() < 0.25:
-                    self.wholes.append(self.view(rng, part))
+                    self.wholes.append(self.view(rng, part, kind=kind))
             if (sky := sky_of(image, labels)) is not None:
-                for part, region in _crops(rng, [image, sky], 6, 0.7):
+                for part, region in _crops(rng, [image, sky], 6 * rare, 0.7):
                     if 0.08 < region.mean() / 255 < 0.8:
                         self.lands.append(Pair(self.view(rng, part, ~region), self.view(rng, part, region)))
         self.flush()
@@ -90,23 +96,31 @@ class ViewBank:
         """One camera's frames, split in many ways."""
         first = files.read(paths[0]).preview(_FRAME)
         frames = [files.read(path).resized(first.size).srgb8() for path in paths]
+        sky = _sky_in(frames)
         for n in range(24):
-            (rows, columns), skyline, step = crop(rng, first.pixels.shape, 0.6), n % 3 == 2, rng.choice([1, -1])
-            share, pairs = rng.uniform(0.14, 0.3) if skyline else rng.uniform(0.38, 0.62), []
-            for frame in frames:
-                part = np.ascontiguousarray(frame[0 if skyline else rows.start : rows.stop, columns][:, ::step])
-                if skyline:
-                    top = np.zeros(part.shape[:2], np.uint8)
-                    top[: int(share * len(top)) + 1] = 255
-                    pairs.append(Pair(self.view(rng, part, ~top), self.view(rng, part, top)))
-                else:
-                    pairs.append(Pair(*(self.view(rng, side) for side in _halves(part, share, 1))))
-            medians = np.array([np.median(pair.own.quantiles) for pair in pairs])
-            self.lapses.append(Lapse(pairs, np.flatnonzero(medians >= 0.45 * medians.max()), skyline))
+            (rows, columns), step = crop(rng, first.pixels.shape, 0.6), rng.choice([1, -1])
+            skyline, share = sky is not None and n % 2 == 1, rng.uniform(0.38, 0.62)
+            window = np.s_[0 if skyline else rows.start : rows.stop, columns]
+            parts = [np.ascontiguousarray(frame[window][:, ::step]) for frame in frames]
+            if sky is not None and skyline:
+                top = np.ascontiguousarray(sky[window][:, ::step])
+                pairs = [Pair(self.view(rng, part, ~top), self.view(rng, part, top)) for part in parts]
+            else:
+                pairs = [Pair(*(self.view(rng, side) for side in _halves(part, share, 1))) for part in parts]
+            medians = np.array([np.median(pair.other.quantiles) for pair in pairs])
+            by_day = medians >= 0.45 * medians.max()
+            for pair, day in zip(pairs, by_day, strict=True):
+                pair.own.kind = DAY if day else NIGHT
+            self.lapses.append(Lapse(pairs, np.flatnonzero(by_day), skyline))
         self.flush()
 
     def view(
-        self, rng: Generator, image: np.ndarray, mask: np.ndarray | None = None, exact: np.ndarray | None = None
+        self,
+        rng: Generator,
+        image: np.ndarray,
+        mask: np.ndarray | None = None,
+        exact: np.ndarray | None = None,
+        kind: Kind = UNKNOWN,
     ) -> View:
         """A view that has its features after the next `flush`. `exact` is the region that a rough `mask` meant."""
         seen, pixels, weights, place = region_view(Picture(image), mask)
@@ -118,7 +132,9 @@ class ViewBank:
             strays = (resize(exact[window_of(mask)], (DETAIL, DETAIL)) < 64).view(np.uint8)
             chances *= 1.001 - strays
         picks = rng.choice(chances.size, _PICKS, p=chances.ravel() / chances.sum())
-        view = View(pixels, cv2.convertScaleAbs(weights, alpha=255), place, quantiles(pixels, weights), picks, strays)
+        view = View(
+            pixels, cv2.convertScaleAbs(weights, alpha=255), place, quantiles(pixels, weights), picks, strays, kind
+        )
         self._waiting.append((view, seen))
         if len(self._waiting) == _BATCH:
             self.flush()
@@ -145,13 +161,22 @@ class ViewBank:
             if mask is region:
                 self.backdrops.append(Pair(pair.own, self.view(rng, emptied(rng, image, region))))
 
-    def _add_scene(self, rng: Generator, image: np.ndarray, labels: np.ndarray) -> None:
+    def _add_scene(self, rng: Generator, image: np.ndarray, labels: np.ndarray, kind: Kind) -> None:
         hole: np.ndarray = np.zeros(image.shape[:2], np.uint8)
         height, width = (np.array(hole.shape) * rng.uniform(0.3, 0.9)).astype(int) + 1
         top, left = int((len(hole) - height) * rng.uniform(0.3, 1)), rng.integers(hole.shape[1] - width + 1)
         outline = labels == 1 if labels.any() else np.pad(np.ones((3, 2), bool), 1)
         hole[top : top + height, left : left + width] = resize(outline * np.uint8(255), (width, height))
-        self.scenes += [self.view(rng, image, ~hole), self.view(rng, image)]
+        self.scenes += [self.view(rng, image, ~hole, kind=kind), self.view(rng, image, kind=kind)]
+
+
+def _sky_in(frames: list[np.ndarray]) -> np.ndarray | None:
+    """A fixed camera's sky, found in the mean of its brighter frames, where clouds and traffic cancel."""
+    day = np.mean(sorted(frames, key=np.mean)[len(frames) // 2 :], 0).astype(np.uint8)
+    for rows in (len(day), len(day) // 2 + 1):  # a narrow sky is found in the upper half
+        if (sky := sky_of(day[:rows], np.zeros(day[:rows].shape[:2], np.uint8))) is not None:
+            return np.pad(sky, ((0, len(day) - len(sky)), (0, 0)))
+    return None
 
 
 def _crops(rng: Generator, arrays: list[np.ndarray], count: int, least: float) -> Iterator[list[np.ndarray]]:

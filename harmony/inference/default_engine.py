@@ -26,7 +26,7 @@ from .views import to_tensor, view
 
 _SHIFTS = ((0, 0), (3, 3), (-3, 4), (4, -3), (-2, -2), (1, -5), (-4, 1), (-5, -5))
 _RAMP = torch.from_numpy(LEVELS)[None, :, None].expand(1, -1, 3)
-_SEAM_ODDS = (1.0, 2.4)  # the gate's log odds at which the seam begins to count, and at which it alone does
+_SEAM_ODDS = (1.5, 3.5)  # the gate's log odds at which the seam begins to count, and at which it alone does
 _SEAM_VIEWS = (0.25, 0.75)  # the weights of its verdicts on the coarse strips and on the fine
 _DOUBT = 5.5  # levels: a smaller change is mostly the matcher's noise, and fades out
 _SAME = 1.5  # levels: two pictures that differ by less are one picture, in one light

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..data.pastes import compressed, paste
-from ..data.photos import Photos
+from ..data.photos import Enlarged, Photos
 from ..data.synthesis import synthesize
 from ..imaging.arrays import resize
 from ..imaging.picture import Picture
@@ -20,7 +20,7 @@ from .task import Batch, Outcome, Task
 
 _STRIPS = 48
 _SHOWN = 64
-_UNEDITED = 0.3  # the weight of a region that is in place and right: either reader leaves it nearly alone
+_UNEDITED = 0.3  # the weight of an object that is in place and right, which looks much like a good cut-out
 
 
 class GateTask(Task):
@@ -30,15 +30,20 @@ class GateTask(Task):
         super().__init__(run, held_out=held_out)
         self.check(("verdict",))
         self.mix = run.data.mix.model_copy(update={"moved": 0, "harmonized": 0})
+        self.patches = self.mix.model_copy(update={"untouched": 1, "scenery": 1, "rough": 0, "crisp": 0})
+        if root := run.data.photos:
+            self.enlarged = Enlarged(root, held_out=held_out, share=run.data.held_out, longest=self.longest)
 
     def prepare(self, network: DefaultNetwork) -> None:
         network.requires_grad_(False).gate.requires_grad_(True)
 
     def from_photos(self, rng: Generator, photos: Photos) -> Batch:
         weight, zoom = 1.0, rng.choice([1, 1, 2.5])
+        photos = self.enlarged if rng.random() < 0.4 else photos
         if in_place := rng.random() < 0.5:
-            image, mask, real, scored, _, zoom = synthesize(rng, photos, self.mix)
-            if cv2.norm(image, real, cv2.NORM_L2SQR, scored) < 3 * 80 * cv2.countNonZero(scored):
+            patch = rng.random() < 0.14
+            image, mask, real, scored, _, zoom = synthesize(rng, photos, self.patches if patch else self.mix)
+            if not patch and cv2.norm(image, real, cv2.NORM_L2SQR, scored) < 3 * 80 * cv2.countNonZero(scored):
                 weight = _UNEDITED
         else:
             image, mask = paste(rng, photos)

@@ -25,7 +25,9 @@ from .task import Batch, Outcome, Task
 
 _FINE = PATCHES**2 * WIDTHS[0]
 _SQUARED = 60  # levels: smaller errors count as squares, so that a doubtful scene gets a part of the change
-_NOISE = np.random.default_rng(0).normal(0, 1, (2 * DETAIL, DETAIL, 3)).astype(np.float32)
+# Grain, and broad stains of colour, as JPEG leaves in the dark.
+_GRAIN, _STAINS = np.random.default_rng(0).normal(0, 1, (2, 64 * DETAIL, DETAIL, 3)).astype(np.float32)
+_NOISE = _GRAIN + 0.5 * cv2.resize(_STAINS[:128, :2], _GRAIN.shape[1::-1])
 
 
 class MatcherTask(Task):
@@ -43,7 +45,7 @@ class MatcherTask(Task):
     def prepare(self, network: DefaultNetwork) -> None:
         network.requires_grad_(False).matcher.requires_grad_(True)
         backbone = network.backbone.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.bank = ViewBank(backbone, bfloat16=self.run.bfloat16)
+        self.bank = ViewBank(backbone, bfloat16=self.run.bfloat16, labelled=self.run.pretrained)
         rng = np.random.default_rng(self._seed)
         if self.photos:
             self.bank.add_photos(rng, self.photos)
@@ -70,7 +72,7 @@ class MatcherTask(Task):
     def encode(self, rng: Generator, example: Example) -> Batch:
         views, seen = (example.own, example.other), (example.before, example.scene)
         if not self.held_out and rng.random() < 0.5:  # so that grain and JPEG do not sway it
-            tops, amount = rng.integers(DETAIL, size=2), 1.5 * rng.random()
+            tops, amount = rng.integers(len(_NOISE) - DETAIL, size=2), 1.5 * rng.random()
             noisy = (
                 cv2.addWeighted(x, 1, _NOISE[n : n + DETAIL], amount, 0, dtype=cv2.CV_8U)
                 for x, n in zip(seen, tops, strict=True)

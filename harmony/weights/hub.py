@@ -14,6 +14,7 @@ from ..networks.cutout import dino
 from . import checkpoints
 
 SAM = "facebook/sam2.1-hiera-tiny"
+SIGLIP = "google/siglip-base-patch16-224"
 
 
 @cache
@@ -34,6 +35,19 @@ def segmenter() -> Any:
     return Sam2Model.from_pretrained(
         None, config=Sam2Config.from_json_file(config), state_dict=load_file(weights)
     ).eval()
+
+
+@cache
+def captioner() -> tuple[Any, Any]:
+    """SigLIP and its tokenizer, which only training uses."""
+    from tokenizers import Tokenizer
+    from transformers import SiglipConfig, SiglipModel
+
+    config, weights, words = (
+        checkpoints.download(SIGLIP, name) for name in ("config.json", checkpoints.HUB_FILE, "tokenizer.json")
+    )
+    model = SiglipModel.from_pretrained(None, config=SiglipConfig.from_json_file(config), state_dict=load_file(weights))
+    return model.eval(), Tokenizer.from_file(str(words))
 
 
 def _fetch(repo: str, filename: str, purpose: str) -> Path:
