@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from ..edit import lut
 from ..edit.edit import Edit
 from ..edit.render import apply
 from ..errors import HarmonyError, check_keep_colour, check_strength, finite
@@ -88,6 +89,9 @@ class Analysis:
         edit = replace(
             self.estimate.edit(offset), strength=check_strength(strength), keep_colour=check_keep_colour(keep_colour)
         )
+        if edit.gain.size > 3:
+            layer = self.scene.layers[0]
+            edit = replace(edit, region=lut.region_of(layer.mask, (layer.left, layer.top, *self.scene.background.size)))
         tinted = any(value and axis not in _TONES for axis, value in zip(self.axes, offset, strict=True))
         return edit.colourless() if self.grey and not tinted else edit
 

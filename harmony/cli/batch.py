@@ -7,13 +7,17 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import normalize
 
 from tqdm import tqdm
 
 from .. import progress
+from ..edit import lut
+from ..edit.edit import Edit
 from ..errors import HarmonyError
 from ..imaging import files, psd, writing
+from ..imaging.picture import Picture
 from ..inference import devices
 from ..scene.composite import Composite
 from . import outputs
@@ -21,19 +25,31 @@ from . import outputs
 _WORKERS = min(4, os.cpu_count() or 1)
 
 
+class Edited(NamedTuple):
+    """A result, and the edit that made it."""
+
+    result: Picture | Composite
+    edit: Edit
+
+    def save(self, path: Path) -> None:
+        self.result.save(path)
+
+
 def run(
-    job: Callable[..., files.Source | Composite],
+    job: Callable[..., Picture | Edited],
     inputs: Sequence[Path | None],
     out: str,
     extension: str,
     overwrite: bool = False,
     layered: bool = False,
+    luts: Path | None = None,
 ) -> bool:
     """Call `job` with one path from each input and write what it returns. Returns whether every file succeeded.
 
     The first input that is a folder leads. Other folders pair with it by file stem, and single files serve throughout.
     Results have the size of the first input. In a folder they replace only earlier results, unless `overwrite`.
-    A `layered` job returns a `Composite`, and so can write PSD files.
+    A `layered` job returns a `Composite`, and so can write PSD files. `luts` is the file, or for folders the folder,
+    where a job's edit goes.
     """
     folders = {path: files.pictures_in(path) for path in inputs if path and os.path.isdir(path)}
     protected = outputs.Inputs((*filter(None, inputs), *chain(*folders.values())))
@@ -51,17 +67,27 @@ def run(
         targets = [output / f"{name}.{extension}" for name in names]
         check_format(targets[0])
         if not overwrite:
-            outputs.check_replaceable(target for target in targets if target not in protected)
+            every = chain(targets, map(lut_for, targets) if folders else ())
+            outputs.check_replaceable(target for target in every if target and target not in protected)
         return targets
+
+    def lut_for(target: Path) -> Path | None:
+        return luts / (target.stem + lut.SUFFIX) if luts and folders else luts
 
     def write(arguments: Sequence[Path | None], target: Path) -> None:
         assert arguments[0] is not None
         check_format(target, files.size_of(arguments[0]))
-        if target in protected:
-            raise HarmonyError(f"{target} is one of the inputs: choose another output.")
-        result = job(*arguments)
-        (result if isinstance(result, Composite) else files.read(result)).save(target)
+        for path in filter(None, (target, table := lut_for(target))):
+            if path in protected:
+                raise HarmonyError(f"{path} is one of the inputs: choose another output.")
+        (result := job(*arguments)).save(target)
+        if table and not isinstance(result, Picture):
+            result.edit.save(table)
 
+    if luts and not folders:
+        lut.check_name(luts)
+    elif luts and (luts.suffix.lower() == lut.SUFFIX or luts.is_file()):
+        raise HarmonyError(f"Each picture in a folder has a LUT of its own, so --lut must be a folder, not {luts}.")
     if not folders:
         assert inputs[0] is not None
         with tqdm(total=100, delay=1.5, leave=False, bar_format="{l_bar}{bar}") as bar, progress.listening(_mover(bar)):

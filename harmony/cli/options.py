@@ -25,5 +25,9 @@ Shadow = Annotated[
         help="Cast a shadow: read from the scene, or by direction, length, opacity, softness and contact.",
     ),
 ]
+Lut = Annotated[
+    Path | None,
+    Option(metavar="PATH", help="Also save the colour change as a .cube LUT. For a folder of inputs, a folder."),
+]
 Format = Annotated[str, Option("--format", help="The extension of files written into a folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="In a folder, also replace files that Harmony did not write.")]

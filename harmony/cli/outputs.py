@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 
+from ..edit import lut
 from ..errors import HarmonyError
 from ..imaging import decoding
 from ..imaging.metadata import SOFTWARE
@@ -67,6 +68,6 @@ def _same_folder(output: Path, other: Path) -> bool:
 
 def _is_foreign(path: Path) -> bool:
     if os.path.isfile(path):
-        with suppress(HarmonyError):
-            return decoding.header(path).software != SOFTWARE
+        with suppress(HarmonyError, OSError):
+            return not lut.is_ours(path) if path.suffix == lut.SUFFIX else decoding.header(path).software != SOFTWARE
     return os.path.lexists(path)

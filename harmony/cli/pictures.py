@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,7 +12,7 @@ from typer import Argument, Option
 import harmony
 
 from ..errors import HarmonyError, check_keep_colour, check_strength, finite
-from .options import Format, Image, Invert, KeepColour, Light, Mask, Model, Output, Overwrite, Shadow, Strength
+from .options import Format, Image, Invert, KeepColour, Light, Lut, Mask, Model, Output, Overwrite, Shadow, Strength
 
 
 def harmonize(
@@ -23,6 +24,7 @@ def harmonize(
     snap: Annotated[bool, Option("--snap", help="Fit a roughly painted mask to the object under it.")] = False,
     light: Light = None,
     keep_colour: KeepColour = 0.0,
+    lut: Lut = None,
     model: Model = "default",
     extension: Format = "png",
     overwrite: Overwrite = False,
@@ -34,7 +36,7 @@ def harmonize(
     def job(path: Path, region: Path) -> Any:
         return _rendered(loaded.analyse(harmony.read(path), region, invert, snap=snap), path, options)
 
-    run_batch(job, [image, mask], output, extension, overwrite)
+    run_batch(job, [image, mask], output, extension, overwrite, lut=lut)
 
 
 def compose(
@@ -64,6 +66,7 @@ def compose(
     wrap: Annotated[float, Option(help="Scales the bleed of a bright background over the edge.")] = 1.0,
     grain: Annotated[float, Option(help="Scales the noise that is added to match the background.")] = 1.0,
     focus: Annotated[float, Option(help="Scales the blur that is added to match the background.")] = 1.0,
+    lut: Lut = None,
     model: Model = "default",
     extension: Format = "png",
     overwrite: Overwrite = False,
@@ -89,7 +92,7 @@ def compose(
         )
         return _rendered(loaded.analyse_layer(harmony.read(scene), layer, invert), subject, options)
 
-    run_batch(job, [background, cutout, mask], output, extension, overwrite, layered=True)
+    run_batch(job, [background, cutout, mask], output, extension, overwrite, layered=True, lut=lut)
 
 
 def relight(
@@ -99,6 +102,7 @@ def relight(
     light: Light = None,
     mask: Annotated[Path | None, Option(help="Change only what this selects.")] = None,
     strength: Strength = 1.0,
+    lut: Lut = None,
     model: Model = "default",
     extension: Format = "png",
     overwrite: Overwrite = False,
@@ -109,9 +113,9 @@ def relight(
     loaded, options = _load(model, strength, light)
 
     def job(path: Path, source: Path | None, region: Path | None) -> Any:
-        return loaded.relight(harmony.read(path), source, mask=region, **options)
+        return _edited(loaded.analyse_light(harmony.read(path), source, region), options)
 
-    run_batch(job, [image, like, mask], output, extension, overwrite)
+    run_batch(job, [image, like, mask], output, extension, overwrite, lut=lut)
 
 
 def inpaint(
@@ -139,16 +143,24 @@ def enhance(
     image: Image,
     output: Output,
     strength: Strength = 1.0,
+    lut: Lut = None,
     model: Model = "enhance",
     extension: Format = "png",
     overwrite: Overwrite = False,
 ) -> None:
     """Give an underexposed photograph a good exposure."""
+    from ..inference import enhancement
     from ..weights.checkpoints import load_for
+    from .batch import Edited
 
     check_strength(strength)
-    load_for("enhance", model)
-    run_batch(lambda path: harmony.enhance(harmony.read(path), strength, model), [image], output, extension, overwrite)
+    network = load_for("enhance", model)
+
+    def job(path: Path) -> Any:
+        found = enhancement.estimate(network, picture := harmony.read(path))
+        return Edited(found.render(picture, strength), replace(found.edit, strength=strength))
+
+    run_batch(job, [image], output, extension, overwrite, lut=lut)
 
 
 def _load(model: str, strength: float, light: list[str] | None) -> tuple["harmony.Model", dict[str, Any]]:
@@ -180,7 +192,14 @@ def _rendered(analysis: "harmony.Analysis", path: Path, options: dict[str, Any])
 
     if analysis.already_right and not (options["light"] or analysis.effects.shadow):
         tqdm.write(f"{path.name}: {ALREADY_RIGHT}", sys.stderr)
-    return analysis.composite(analysis.edit(**options))
+    return _edited(analysis, options)
+
+
+def _edited(analysis: "harmony.Analysis", options: dict[str, Any]) -> Any:
+    from .batch import Edited
+
+    edit = analysis.edit(**options)
+    return Edited(analysis.composite(edit), edit)
 
 
 def run_batch(
@@ -190,8 +209,9 @@ def run_batch(
     extension: str,
     overwrite: bool,
     layered: bool = False,
+    lut: Path | None = None,
 ) -> None:
     from . import batch
 
-    if not batch.run(job, inputs, output, extension.lstrip("."), overwrite, layered):
+    if not batch.run(job, inputs, output, extension.lstrip("."), overwrite, layered, lut):
         raise typer.Exit(1)

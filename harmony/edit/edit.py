@@ -4,13 +4,15 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
-import cv2
 import numpy as np
 
 from ..errors import HarmonyError, cause
 from ..imaging import files
+from ..imaging.arrays import resize
+from . import lut
 from .render import LEVELS
 
 _FORMAT = 1
@@ -28,18 +30,18 @@ class Edit:
     gain: np.ndarray = field(default_factory=lambda: np.ones((1, 1, 3), np.float32))  # (h, w, 3), over the picture
     strength: float = 1.0  # how far pixels move towards that result
     keep_colour: float = 0.0  # how much of its change of hue and saturation is held back
+    # (h, w) weights over the picture: where it was meant for. That changes no pixel, but a LUT takes its gain there
+    region: np.ndarray = field(default_factory=lambda: np.ones((1, 1), np.float32), compare=False)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Edit) and all(map(np.array_equal, vars(self).values(), vars(other).values()))
+        names = (part.name for part in fields(self) if part.compare)
+        return isinstance(other, Edit) and all(np.array_equal(getattr(self, x), getattr(other, x)) for x in names)
 
     @staticmethod
     def mean(edits: Sequence["Edit"], weights: Sequence[float] | None = None) -> "Edit":
         """The average of some edits."""
-        size = max(edit.gain.shape[:2] for edit in edits)[::-1]
-        parts = zip(*(vars(replace(edit, gain=cv2.resize(edit.gain, size))).values() for edit in edits), strict=True)
-        curves, matrix, gain, strength, keep_colour = (np.average(part, 0, weights) for part in parts)
-        arrays = [array.astype(np.float32) for array in (curves, matrix, gain)]
-        return Edit(arrays[0], arrays[1], arrays[2], float(strength), float(keep_colour))
+        parts = zip(*(vars(edit).values() for edit in edits), strict=True)
+        return Edit(*(_mean(part, weights) for part in parts))
 
     def colourless(self) -> "Edit":
         """The same change of brightness, under which greys stay grey."""
@@ -47,19 +49,22 @@ class Edit:
         return replace(self, matrix=matrix, gain=np.repeat(self.gain.mean(2, keepdims=True), 3, 2))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it, all or nothing, as an `.npz` file."""
-        if Path(path).suffix.lower() != ".npz":
-            raise HarmonyError(f"Cannot write {Path(path).name}: an edit's name must end in .npz.")
+        """Write it, all or nothing, whole as an `.npz` file, or its colour part as a `.cube` LUT."""
+        if (suffix := Path(path).suffix.lower()) not in (".npz", lut.SUFFIX):
+            raise HarmonyError(f"Cannot write {Path(path).name}: an edit's name must end in .npz or {lut.SUFFIX}.")
         with files.atomic(Path(path)) as temporary, temporary.open("wb") as file:
-            np.savez(file, format_version=_FORMAT, **vars(self))
+            if suffix == lut.SUFFIX:
+                file.write(lut.cube(self))
+            else:
+                np.savez(file, format_version=_FORMAT, **vars(self))
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Edit":
-        """An edit that `save` wrote."""
+        """An edit that `save` wrote as `.npz`."""
         try:
             with np.load(path) as stored:
                 version, parts = stored["format_version"], [stored[part.name] for part in fields(Edit)]
-            curves, matrix, gain, strength, keep_colour = parts = [
+            curves, matrix, gain, strength, keep_colour, region = parts = [
                 x.astype(np.float32 if x.ndim else float) for x in parts
             ]
         except OSError as error:
@@ -68,7 +73,15 @@ class Edit:
             raise HarmonyError(f"{path} is damaged, or is not an edit.") from error
         if version != _FORMAT:
             raise HarmonyError(f"{path} has format {version}, but this release reads {_FORMAT}: upgrade Harmony.")
-        shapes = curves.shape, matrix.shape, gain.shape[2:], strength.shape, keep_colour.shape
-        if shapes != ((len(LEVELS), 3), (3, 3), (3,), (), ()) or not all(np.isfinite(part).all() for part in parts):
+        shapes = curves.shape, matrix.shape, gain.shape[2:], strength.shape, keep_colour.shape, region.ndim
+        if shapes != ((len(LEVELS), 3), (3, 3), (3,), (), (), 2) or not all(np.isfinite(part).all() for part in parts):
             raise HarmonyError(f"{path} is damaged, or is not an edit.")
-        return Edit(curves, matrix, gain, float(strength), float(keep_colour))
+        return Edit(curves, matrix, gain, float(strength), float(keep_colour), region)
+
+
+def _mean(parts: Sequence[Any], weights: Sequence[float] | None) -> Any:
+    """Of numbers, or of arrays that are first stretched to one size."""
+    if not np.ndim(parts[0]):
+        return float(np.average(parts, 0, weights))
+    size = max(part.shape[:2] for part in parts)[::-1]
+    return np.average([resize(part, size) for part in parts], 0, weights).astype(np.float32)

@@ -1,0 +1,64 @@
+"""The colour part of an edit as a 3D look-up table, in the `.cube` format that video editors read."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from ..errors import HarmonyError
+from ..imaging.arrays import decimate
+from ..imaging.metadata import SOFTWARE
+from ..imaging.picture import Picture
+from .render import Frame, apply
+
+if TYPE_CHECKING:
+    from .edit import Edit
+
+SUFFIX = ".cube"
+_MARK = f"# {SOFTWARE}\n".encode()
+_SIZES = 33, 65  # points a side: every editor reads both
+_CLOSE = 0.5 / 255  # how far the smaller table may miss a grey between two of its points
+_CELLS = 16  # a side, in a region
+
+
+def region_of(mask: np.ndarray | None, frame: Frame) -> np.ndarray:
+    """What share of a 0-255 mask lies in each cell of a grid over its picture."""
+    if mask is None or not (box := cv2.boundingRect(mask))[2]:
+        return np.ones((1, 1), np.float32)
+    (x, y, across, down), (left, top, width, height) = box, frame
+    sample = decimate(mask[y : y + down, x : x + across], (64, 64)) + np.float32(1e-3)
+    rows, columns = (
+        ((start + (np.arange(count) + 0.5) * length / count) * _CELLS / side).astype(int)
+        for start, length, count, side in zip(
+            (top + y, left + x), (down, across), sample.shape, (height, width), strict=True
+        )
+    )
+    shares = np.bincount((rows[:, None] * _CELLS + columns).ravel(), sample.ravel() / sample.sum(), _CELLS**2)
+    return shares.reshape(_CELLS, _CELLS).astype(np.float32)
+
+
+def cube(edit: "Edit") -> bytes:
+    """The file's contents. A gain that varies over the picture becomes its mean over the edit's region."""
+    gain, weights = (cv2.resize(x, (3 * _CELLS,) * 2) for x in (edit.gain, edit.region))
+    edit = replace(edit, gain=np.average(gain.reshape(-1, 3), 0, weights.ravel()).astype(np.float32).reshape(1, 1, 3))
+    greys = _mapped(edit, np.linspace(0, 1, _SIZES[1])[:, None].repeat(3, 1))
+    size = _SIZES[int(np.abs((greys[:-2:2] + greys[2::2]) / 2 - greys[1::2]).max() > _CLOSE)]
+    table = _mapped(edit, np.indices((size,) * 3).reshape(3, -1)[::-1].T / (size - 1))  # red changes fastest
+    lines = "%.5f %.5f %.5f\n" * len(table) % tuple(table.ravel().tolist())
+    return _MARK + f'TITLE "Harmony"\nLUT_3D_SIZE {size}\n{lines}'.encode()
+
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() != SUFFIX:
+        raise HarmonyError(f"Cannot write {path.name}: a LUT's name must end in {SUFFIX}.")
+
+
+def is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_MARK)) == _MARK
+
+
+def _mapped(edit: "Edit", colours: np.ndarray) -> np.ndarray:
+    return apply(Picture(np.ascontiguousarray(colours[None], np.float32)), edit).pixels[0]
