@@ -39,6 +39,14 @@ def at_point(picture: Picture, embedding: Any, x: float, y: float) -> np.ndarray
     return _matted(picture, [logits[(areas * plausible + 1e-6 * scores).argmax()]])
 
 
+def part_at(picture: Picture, embedding: Any, x: float, y: float, selected: np.ndarray) -> np.ndarray:
+    """As `at_point`, for a part of what a 0-255 mask selects: the likeliest that leaves most of it."""
+    logits, scores = _candidates(embedding, points=np.array([[x, y]]))
+    inside = resize(selected, (_LOGITS, _LOGITS)) > 127
+    taken = ((logits > 0) & inside).sum((1, 2)) / max(inside.sum(), 1)
+    return _matted(picture, [logits[np.where(taken < 0.55, scores, -taken).argmax()]])
+
+
 def under_mask(picture: Picture, embedding: Any, hint: np.ndarray) -> np.ndarray:
     """The 0-255 opacity of the objects that a rough 0-255 mask covers: one for each of its parts."""
     small = resize(hint, (_LOGITS, _LOGITS))

@@ -33,8 +33,9 @@ class Composite:
         canvas = self._ground()
         for window, pixels in [x for part in self.parts if part.shade for x in part.shade.darkened(canvas)]:
             np.minimum(canvas.pixels[window], pixels, out=canvas.pixels[window])
-        for part in self._objects:
-            part.layer.draw(canvas, None)
+        for part in self.parts:
+            if part.layer.picture is not None:
+                part.layer.draw(canvas, None)
         return canvas
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -43,10 +44,6 @@ class Composite:
             psd.write(self._sheets(), self.flat(), Path(path))
         else:
             self.flat().save(path)
-
-    @property
-    def _objects(self) -> list[Part]:
-        return [part for part in self.parts if part.layer.picture is not None]
 
     def _ground(self) -> Picture:
         canvas = self.background.copy()
@@ -58,9 +55,9 @@ class Composite:
     def _sheets(self) -> list[psd.Sheet]:
         ground = psd.storable(self._ground())
         shadows, objects, before = [], [], ground
-        for number, (layer, _, shade) in enumerate(self._objects, 1):
-            assert layer.picture is not None
-            objects.append(psd.Sheet(f"Object {number}", layer.picture, layer.left, layer.top))
+        for number, (layer, _, shade) in enumerate((x for x in self.parts if x.layer.picture or x.shade), 1):
+            if layer.picture:
+                objects.append(psd.Sheet(f"Object {number}", layer.picture, layer.left, layer.top))
             if shade is None:
                 continue
             after = before.copy()

@@ -41,6 +41,13 @@ class PlacedLayer:
         """Its mask over a whole scene of (width, height)."""
         return None if self.mask is None else _reframed(self.mask, -self.left, -self.top, size)
 
+    def over(self, window: Window) -> np.ndarray:
+        """Its mask over a window of the scene."""
+        assert self.mask is not None
+        rows, columns = window
+        size = columns.stop - columns.start, rows.stop - rows.start
+        return _reframed(self.mask, columns.start - self.left, rows.start - self.top, size)
+
     def reframed(self, left: int, top: int, size: tuple[int, int]) -> "PlacedLayer":
         """The same cut-out in another window of the scene, cropped or padded with transparency."""
         assert self.picture is not None

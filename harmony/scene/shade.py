@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from ..imaging.arrays import Window, convert, peak
 from ..imaging.filters import Field
 from ..imaging.picture import Picture
 from .casting import Cast
+from .layers import PlacedLayer
 from .outline import Outline
 
 _ROWS = 32
@@ -20,6 +21,7 @@ _ROWS = 32
 @dataclass(frozen=True, eq=False)
 class Shade:
     gain: Field  # the share of the light that is left in red, green and blue. It is 1 along its border
+    spared: PlacedLayer | None = None  # a region that casts it, and so stays as it is
 
     @staticmethod
     def of(cast: Cast, outline: Outline, powers: np.ndarray) -> "Shade":
@@ -28,10 +30,16 @@ class Shade:
         gain = cv2.merge([left ** np.float32(power) for power in powers])
         return Shade(Field(gain, outline.corner + (cast.corner - 1) * outline.cell, outline.cell))
 
+    def scaled(self, scale: np.ndarray) -> "Shade":
+        """In a scene whose width and height are scaled."""
+        return Shade(replace(self.gain, corner=self.gain.corner * scale, cell=self.gain.cell * scale))
+
     def darkened(self, ground: Picture) -> Iterator[tuple[Window, np.ndarray]]:
         """Strips of a picture that together hold the shadow, and their pixels under it."""
         for window in self._strips(ground.size):
             pixels, gain = ground.pixels[window], self.gain.over(window)
+            if self.spared:
+                gain += (1 - gain) * convert(self.spared.over(window), np.float32)[..., None]
             darker = linear.scaled(pixels, gain, ground.profile)
             yield window, darker if pixels.dtype == np.uint8 else np.where(gain < 0.9999, darker, pixels)
 

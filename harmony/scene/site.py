@@ -33,10 +33,11 @@ _BACKDROP = 0.004  # of the scene's longer side: blur beyond this sets a subject
 class Site:
     background: Picture
     layer: PlacedLayer  # a cut-out
+    daylight: Daylight | None = None  # the background's, if it has been read already
 
     def part(self, edit: Edit | None, effects: Effects) -> Part:
         """The object and its shadow. With no edit, the object's own pixels stay as they are."""
-        return Part(self.finished(edit, effects) if edit else self.layer, shade=self._shade(effects))
+        return Part(self.finished(edit, effects) if edit else self.layer, shade=self.shade(effects))
 
     def finished(self, edit: Edit, effects: Effects) -> PlacedLayer:
         """The object under its edit and its effects, which the edit's strength scales."""
@@ -45,29 +46,30 @@ class Site:
         side, wrap, noise, soft = (
             min(edit.strength * x, MOST) for x in (effects.shading, effects.wrap, effects.grain, effects.focus)
         )
-        sun, gains, tile = side and self._sun(effects), None, None
+        sun, gains, tile = side and self.sun(effects), None, None
         if sun and sun.opacity:
-            gains = shading.gains(self._outline, sun, side * self._daylight.shade**0.4)
+            gains = shading.gains(self.outline, sun, side * self._daylight.shade**0.4)
         blur = soft and soft * self._blur
         if noise and grain.missing(self._noise, np.zeros(1)).any():
             lack = grain.missing(self._noise, grain.measure(layer.picture) * math.exp(-2 * blur**2))
             lack[:, 1:] *= not self._surroundings.is_grey()
             tile = grain.tile(lack * noise) if lack.any() else None
-        width = max(_WRAP_WIDTH * math.sqrt(self._outline.extent.prod()), 0.7) if wrap else 0
+        width = max(_WRAP_WIDTH * math.sqrt(self.outline.extent.prod()), 0.7) if wrap else 0
         return Finish(gains, blur, Wrap(self._behind, width, _WRAP * wrap) if wrap else None, tile).applied(layer)
 
-    def _sun(self, effects: Effects) -> Shadow | None:
+    def sun(self, effects: Effects) -> Shadow | None:
+        """The one that the effects give, or that the scene shows."""
         return self._found if isinstance(effects.shadow, str) else effects.shadow
 
-    def _shade(self, effects: Effects) -> Shade | None:
-        sun = self._sun(effects)
+    def shade(self, effects: Effects) -> Shade | None:
+        sun = self.sun(effects)
         if not (sun and effects.shadow_strength) or (effects.shadow == "auto" and not self._stands):
             return None
-        cast = casting.cast(self._outline, sun, self.background.size, self._brightness)
-        return cast and Shade.of(cast, self._outline, effects.shadow_strength * self._daylight.shade)
+        cast = casting.cast(self.outline, sun, self.background.size, self._brightness)
+        return cast and Shade.of(cast, self.outline, effects.shadow_strength * self._daylight.shade)
 
     @cached_property
-    def _outline(self) -> Outline:
+    def outline(self) -> Outline:
         assert self.layer.mask is not None
         return self.layer.outline or Outline.of(self.layer.mask, (self.layer.left, self.layer.top))
 
@@ -81,16 +83,16 @@ class Site:
 
     @cached_property
     def _daylight(self) -> Daylight:
-        return Daylight.of(self.background)
+        return self.daylight or Daylight.of(self.background)
 
     @cached_property
     def _found(self) -> Shadow:
-        return self._daylight.shadow(self._outline.foot / self.background.size)
+        return self._daylight.shadow(self.outline.foot / self.background.size)
 
     @cached_property
     def _stands(self) -> bool:
-        foot = self._outline.foot / self.background.size
-        return not (self._outline.severed or foot[1] >= 1 or self._daylight.is_sky(foot))
+        foot = self.outline.foot / self.background.size
+        return not (self.outline.severed or foot[1] >= 1 or self._daylight.is_sky(foot))
 
     @cached_property
     def _around(self) -> np.ndarray:
@@ -124,7 +126,7 @@ class Site:
         if scene is None or scene <= _SHARP[0]:
             return 0.0
         # A large object is what the camera would have focused on, and clouds are soft in the sharpest picture.
-        subject = ramp((self._outline.extent / self.background.size).max(), 0.25, 0.4) if self._stands else 1
+        subject = ramp((self.outline.extent / self.background.size).max(), 0.25, 0.4) if self._stands else 1
         if subject:
             scene -= subject * max(scene - (focus.measure(self.background) or 0), 0)
         most = max(_BACKDROP * max(self.background.size), 4.5)

@@ -1,7 +1,6 @@
 """Putting the page together, and serving it."""
 
 import os
-import secrets
 import signal
 import sys
 import tempfile
@@ -13,11 +12,11 @@ from pathlib import Path
 import gradio as gr
 
 from ..errors import HarmonyError
-from ..imaging import files
+from . import endpoints
 from .catalogue import Catalogue
-from .routes import STATIC, Routes
+from .page import workspace
+from .routes import Routes
 from .store import MAX_UPLOAD, Store, sweep
-from .tabs import TABS
 
 
 def launch(extra_models: Sequence[str] = (), port: int | None = None) -> None:
@@ -47,7 +46,6 @@ def _serve(models: Catalogue, folder: Path, port: int | None) -> None:
     build(models, cache).launch(
         server_port=port,
         theme=gr.themes.Default(primary_hue="amber", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
-        css_paths=STATIC / "canvas.css",
         app_kwargs={"routes": Routes(store, models).all()},
         max_file_size=MAX_UPLOAD,
         footer_links=["api"],
@@ -59,44 +57,14 @@ def _serve(models: Catalogue, folder: Path, port: int | None) -> None:
 
 def build(models: Catalogue, cache: Path) -> gr.Blocks:
     with gr.Blocks(title="Harmony", analytics_enabled=False, fill_width=True) as page:
-        gr.Markdown("**Harmony** makes a pasted object look lit by its scene.", elem_classes="harmony-title")
-        for tab in TABS.values():
-            with gr.Tab(tab.TITLE):
-                tab.build(models)
-        _add_endpoint(models, cache)
-        if os.environ.get(
-            "SPACES_ZERO_GPU"
-        ):  # ZeroGPU starts only if some event asks for a GPU; nothing fires this one
+        workspace(models)
+        endpoints.add(models, cache)
+        # ZeroGPU starts only if some event asks for a GPU. Nothing fires this one.
+        if os.environ.get("SPACES_ZERO_GPU"):
             import spaces
 
             gr.Button(visible=False).click(spaces.GPU(lambda: None), api_visibility="private")
     return page
-
-
-def _add_endpoint(models: Catalogue, cache: Path) -> None:
-    def harmonize(image: str, mask: str, strength: float = 1.0, invert: bool = False, model: str = "default") -> str:
-        """Harmonize an image file under a mask file, and return a PNG of the same size."""
-        target = cache / secrets.token_hex(16) / "harmonized.png"
-        try:
-            if not image or not mask:
-                raise HarmonyError("Send both an image file and a mask file.")
-            models.model(model).harmonize(files.read(image), mask, strength, invert).save(target)
-        except HarmonyError as error:
-            message = str(error)
-            for path in filter(None, (image, mask)):
-                message = message.replace(path, Path(path).name)
-            raise gr.Error(message, print_exception=False) from None
-        return str(target)
-
-    with gr.Row(visible=False):
-        inputs = [
-            gr.File(label="image"),
-            gr.File(label="mask"),
-            gr.Number(1.0),
-            gr.Checkbox(False),
-            gr.Textbox("default"),
-        ]
-        gr.Button().click(harmonize, inputs, gr.File(label="result"), api_name="harmonize", concurrency_limit=2)
 
 
 def _tidy(store: Store, cache: Path) -> None:

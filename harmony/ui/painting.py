@@ -1,11 +1,14 @@
-"""Brush strokes as a mask, at any size."""
+"""Brush strokes and edges as a mask, at any size."""
 
 import cv2
 import numpy as np
 
-from .document import Stroke
+from ..imaging import masks
+from ..scene.layers import PlacedLayer
+from .document import Shape, Stroke
 
 _FRACTION_BITS = 3
+_RIM = 0.005  # of the picture's longer side: how far a thing's colour reaches past a tight mask
 
 
 def combine(mask: np.ndarray, mark: np.ndarray, erase: bool) -> None:
@@ -26,3 +29,39 @@ def paint(mask: np.ndarray, stroke: Stroke) -> None:
     cv2.polylines(mark, [line], False, (255,), max(1, round(diameter - fade)), cv2.LINE_AA, _FRACTION_BITS)
     width = 2 * round(fade / 4) + 1
     combine(mask[top:bottom, left:right], cv2.blur(cv2.blur(mark, (width, width)), (width, width)), stroke.erase)
+
+
+def region(mask: np.ndarray, shape: Shape) -> PlacedLayer:
+    """What a mask selects, with a shape's edge, in a window of its own."""
+    x, y, width, height = cv2.boundingRect(mask)
+    shrink, feather = (value * max(width, height) / 100 for value in shape.edge)
+    margin = int(max(-shrink, 0) + feather) + 3
+    left, top = max(x - margin, 0), max(y - margin, 0)
+    part = mask[top : y + height + margin, left : x + width + margin].copy()
+    return PlacedLayer(masks.refine(part, shrink=shrink, feather=feather), None, left, top)
+
+
+def inwards(mask: np.ndarray, shape: Shape, length: float) -> np.ndarray:
+    """A cut-out of that length with a shape's edge, which stays within the old one since the cut-out ends there."""
+    shrink, feather = (value * length / 100 for value in shape.edge)
+    return np.minimum(mask, masks.refine(mask, shrink=max(shrink, 0) + feather, feather=feather))
+
+
+def hole(mask: np.ndarray, shape: Shape) -> np.ndarray:
+    """What must be filled for a selected thing to be gone: its soft edge and a rim round it too."""
+    layer, rim = region(mask, shape), max(_RIM * max(mask.shape), 3)
+    x, y, reach = layer.left, layer.top, int(2 * rim) + 2
+    window = np.s_[max(y - reach, 0) : layer.window[0].stop + reach, max(x - reach, 0) : layer.window[1].stop + reach]
+    result = np.zeros_like(mask)
+    result[layer.window] = layer.mask
+    result[window] = masks.refine((result[window] > 16) * np.uint8(255), shrink=-1.25 * rim, feather=rim / 4)
+    return result
+
+
+def traced(layer: PlacedLayer, size: tuple[int, int]) -> list[list[float]]:
+    """A layer's outlines, each as x, y, x, y... in shares of a scene of (width, height)."""
+    assert layer.mask is not None
+    solid = (layer.mask > layer.mask.max() // 2).view(np.uint8)
+    contours = sorted(cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], key=len)[-200:]
+    corner = np.array([layer.left, layer.top]) + 0.5
+    return [((cv2.approxPolyDP(x, 0.8, True)[:, 0] + corner) / size).round(4).ravel().tolist() for x in contours]

@@ -1,91 +1,77 @@
 """What the server keeps of visitors' pictures: bounded in bytes and in age, and reached only by unguessable ids."""
 
+import hashlib
 import secrets
 import threading
 import time
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
 
 from cachetools import TTLCache
 
-from ..errors import HarmonyError
-from ..imaging import files, masks
-from ..imaging.arrays import resize, within
-from ..imaging.picture import Picture
+from .cache import Cache
 
-PROXY = 1280  # the longer side of what the browser works on
 MAX_UPLOAD = 256 * 2**20
 MAX_AGE = 3600  # seconds since the last use
 _UPLOAD_BYTES = 800 * 2**20
-_DERIVED_BYTES = 600 * 2**20
-
-T = TypeVar("T")
+_LEAST = 2**16  # bytes that a file counts for, which bounds their number too
 
 
-class Expired(HarmonyError):
-    pass
+class Expired(Exception):
+    """Some files are no longer here. The browser has them, and sends them again."""
+
+    def __init__(self, keys: list[str]) -> None:
+        self.keys = keys
 
 
 @dataclass(frozen=True, eq=False)
 class Upload:
-    """A file just as it came, and its small copy. The file is deleted when nothing refers to this any more."""
+    """A file just as it came, which is deleted when nothing refers to this any more."""
 
     path: Path
     size: tuple[int, int]
-    proxy: Picture
 
 
 class Store:
     def __init__(self, folder: Path, limit: int = _UPLOAD_BYTES, age: float = MAX_AGE) -> None:
         self.folder, self._lock = folder, threading.Lock()
-        self._uploads: TTLCache[str, tuple[Upload, int]] = TTLCache(limit, age, getsizeof=lambda entry: entry[1])
-        self._derived: TTLCache[Hashable, tuple[Any, int]] = TTLCache(
-            _DERIVED_BYTES, age / 6, getsizeof=lambda entry: entry[1]
+        self._uploads: TTLCache[str, Upload] = TTLCache(
+            limit, age, getsizeof=lambda upload: max(upload.path.stat().st_size, _LEAST)
         )
+        # Apart, so that neither sliders nor large pictures push out what took a network seconds to find.
+        self.small, self.large, self.costly = (Cache(megabytes, age / 6) for megabytes in (300, 600, 300))
 
     def new_path(self, suffix: str = "") -> Path:
         return self.folder / f"{secrets.token_hex(16)}{suffix}"
 
-    def add(self, path: Path, *, is_mask: bool) -> tuple[str, Upload]:
-        """Take over a file from `new_path`, and return its id."""
-        if is_mask:
-            values = masks.interpret(path)
-            size = values.shape[1], values.shape[0]
-            proxy = files.read(resize(values, within(size, PROXY)))
-        else:
-            picture = files.read(path)
-            size, proxy = picture.size, picture.preview(PROXY)
-        upload, key = Upload(path, size, proxy), secrets.token_urlsafe(24)
-        weakref.finalize(upload, path.unlink, missing_ok=True)
+    def add(self, path: Path, size: tuple[int, int], secret: str) -> str:
+        """Take over a file from `new_path`. Its id follows from it and its browser's secret, so it outlives a restart."""
+        salt = hashlib.sha256((secret or secrets.token_hex(16)).encode()).digest()
+        with path.open("rb") as file:
+            key = hashlib.file_digest(file, lambda: hashlib.sha256(salt)).hexdigest()[:40]
+        weakref.finalize(upload := Upload(path, size), path.unlink, missing_ok=True)
         with self._lock:
-            self._uploads[key] = upload, path.stat().st_size + 4 * proxy.size[0] * proxy.size[1]
-        return key, upload
+            self._uploads[key] = upload
+        return key
 
-    def get(self, key: str) -> Upload:
+    def hold(self, keys: Iterable[str]) -> dict[str, Upload]:
+        """Some files, which stay while the caller has them. That counts as a use."""
         with self._lock:
-            if (entry := self._uploads.get(key)) is None:
-                raise Expired("Your picture has expired on the server: open it again.")
-            self._uploads[key] = entry  # renews its age
-        return entry[0]
-
-    def derived(self, key: Hashable, megabytes: int, make: Callable[[], T]) -> T:
-        """Something costly that follows from uploads, kept for a while. `megabytes` is a bound on its size."""
-        with self._lock:
-            entry = self._derived.get(key)
-        if entry is None:
-            entry = make(), megabytes * 2**20
-            with self._lock:
-                self._derived[key] = entry
-        return entry[0]
+            found = {key: self._uploads.get(key) for key in keys}
+            held = {key: upload for key, upload in found.items() if upload}
+            self._uploads.update(held)
+        if missing := sorted(found.keys() - held.keys()):
+            raise Expired(missing)
+        return held
 
     def expire(self) -> None:
         with self._lock:
             self._uploads.expire()
-            self._derived.expire()
+        for cache in (self.small, self.large, self.costly):
+            cache.expire()
 
 
 def sweep(folder: Path, limit: int = _UPLOAD_BYTES, age: float = 600) -> None:

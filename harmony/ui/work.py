@@ -1,117 +1,158 @@
-"""One request's pictures, masks and analysis: from the proxies for a preview, or from the originals for an export."""
+"""One request's files and masks, and the ground that its objects stand on: as small copies, or at full size."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
+import cv2
 import numpy as np
 
-from ..api.analysis import ALREADY_RIGHT, Analysis
+import harmony
+
 from ..imaging import files, masks
-from ..imaging.arrays import bands, convert, resize, within
+from ..imaging.arrays import Window, resize, within
 from ..imaging.picture import Picture
-from ..inference import matting
-from ..scene.composite import Composite
-from ..scene.effects import AMOUNTS
+from ..inference import enhancement, matting
+from ..scene.daylight import Daylight
+from ..weights import checkpoints
 from . import painting
 from .catalogue import Catalogue
-from .document import Document, Stamp, Stroke
-from .store import PROXY, Store
+from .document import Document, Shape, Stamp, Stroke
+from .store import Store, Upload
 
-THUMBNAIL = 240
+SMALL = matting.SMALL  # the longer side of the copies that are analysed, and that follow a slider
 T = TypeVar("T")
-# What a render can change without a new analysis.
-_CHEAP = {"strength": 1, "keep_colour": 0, "light": (), "view": "result", "format": "png", "thumbnail": False}
-_CHEAP |= dict.fromkeys(("sun", "direction", "length", "opacity", "softness", *AMOUNTS))
 
 
-@dataclass(frozen=True)
+class Heavy(Exception):
+    """The work needs an original's pixels, and so must wait its turn among such work."""
+
+
+@dataclass(frozen=True, eq=False)
 class Work:
     document: Document
+    uploads: dict[str, Upload]
     store: Store
     models: Catalogue
     full: bool = False
-    notes: list[str] = field(default_factory=list)  # for the visitor, about what was rendered
+    heavy: bool = False
+
+    @property
+    def small(self) -> "Work":
+        return self._small if self.full else self
+
+    @cached_property
+    def _small(self) -> "Work":
+        return replace(self, full=False)
+
+    @property
+    def model(self) -> harmony.Model:
+        return self.models.model(self.document.model)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.size_of(self.document.picture)
+
+    def size_of(self, key: str) -> tuple[int, int]:
+        return self.uploads[key].size if self.full else within(self.uploads[key].size, SMALL)
+
+    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something at this work's size. The key must name all that it follows from."""
+        return (self.store.large if self.full else self.store.small).kept(key, make)
 
     def picture(self, key: str) -> Picture:
-        upload = self.store.get(key)
-        return files.read(upload.path) if self.full else upload.proxy
+        if not self.full:
+            return self.kept(("picture", key), lambda: self._large().picture(key).preview(SMALL))
+        return self.kept(("picture", key), partial(files.read, self.uploads[key].path))
 
-    def kept(self, name: str, megabytes: int, make: Callable[[], T]) -> T:
-        """A preview's slow half is kept, so that sliders only render."""
-        return (
-            make()
-            if self.full
-            else self.store.derived((name, self.document.model_copy(update=_CHEAP)), megabytes, make)
-        )
-
-    def painted(self, key: str) -> np.ndarray:
-        """The document's marks on one of its pictures, as a 0-255 mask."""
-        upload, marks = self.store.get(key), self.document.marks
-        size = upload.size if self.full else upload.proxy.size
-        picture = cache(partial(self.picture, key))
+    def painted(self, key: str, shape: Shape) -> np.ndarray:
+        """A shape's marks on a picture, as a 0-255 mask."""
 
         def make() -> np.ndarray:
-            mask = np.zeros(size[::-1], np.uint8)
-            for mark in marks:
+            mask, picture = np.zeros(self.size_of(key)[::-1], np.uint8), cache(partial(self.picture, key))
+            for mark in shape.marks:
                 if isinstance(mark, Stroke):
                     painting.paint(mask, mark)
                 else:
-                    painting.combine(mask, self._stamp(mark, size, picture), mark.erase)
+                    painting.combine(mask, self._stamp(key, mark, picture), mark.erase)
             return mask
 
-        return make() if self.full else self.store.derived(("mask", key, marks), 2, make)
+        return make() if self.full else self.kept(("painted", key, shape.drawn), make)
 
-    def _stamp(self, stamp: Stamp, size: tuple[int, int], picture: Callable[[], Picture]) -> np.ndarray:
-        upload = self.store.get(stamp.mask)
-        if self.full and stamp.found:
-            return matting.enlarged(picture(), resize(upload.proxy.pixels[..., 0].copy(), within(size, PROXY)))
-        return masks.fitted(masks.interpret(upload.path) if self.full else upload.proxy.pixels[..., 0].copy(), size)
+    @cached_property
+    def ground(self) -> Picture:
+        """The picture with things removed from it, and enhanced."""
+        amount = self.document.whole.enhance
+        if not amount:
+            return self._cleaned()
+        return self.kept(("ground", self.ground_key), lambda: self.enhancement.render(self._cleaned(), amount))
 
-    def refined(self, mask: np.ndarray, *, inwards: bool = False) -> np.ndarray:
-        """A mask with the document's edge. `inwards` keeps it within the old one, for a cut-out that ends there."""
-        shrink, feather = (value * max(mask.shape) / 100 for value in (self.document.shrink, self.document.feather))
-        if not inwards:
-            return masks.refine(mask, shrink=shrink, feather=feather)
-        return np.minimum(mask, masks.refine(mask, shrink=max(shrink, 0) + feather, feather=feather))
+    @cached_property
+    def ground_key(self) -> Hashable:
+        return self._cleaned_key, self.document.enhance_model, self.document.whole.enhance
 
-    def layers(self, analysis: Analysis) -> Composite:
-        """The result with its layers apart."""
+    @property
+    def enhancement(self) -> enhancement.Enhancement:
+        small, source = self.small, self.models.source("enhance", self.document.enhance_model)
+        return small.kept(
+            ("enhancement", self._cleaned_key, source),
+            lambda: enhancement.estimate(checkpoints.load_for("enhance", source), small._cleaned()),
+        )
+
+    @property
+    def daylight(self) -> Daylight:
+        return self.small.kept(("daylight", self.ground_key), lambda: Daylight.of(self.small.ground))
+
+    def hole(self, shape: Shape) -> np.ndarray:
+        return painting.hole(self.painted(self.document.picture, shape), shape)
+
+    def _large(self) -> "Work":
+        if not self.heavy:
+            raise Heavy
+        return replace(self, full=True)
+
+    def _stamp(self, key: str, stamp: Stamp, picture: Callable[[], Picture]) -> np.ndarray:
+        size = self.size_of(key)
+        if stamp.mask is None:
+            return np.full(size[::-1], 255, np.uint8)
+        if not self.full:
+            return self.kept(("stamp", key, stamp.mask), lambda: resize(self._large()._mask(key, stamp), size))
+        if not stamp.found:
+            return self._mask(key, stamp)
+        small = self.small._stamp(key, stamp, picture)
+        return self.store.costly.kept(("matte", key, stamp.mask), lambda: matting.enlarged(picture(), small))
+
+    def _mask(self, key: str, stamp: Stamp) -> np.ndarray:
+        """A mask file at its picture's size or, if it was found on the small copy, at that one's."""
+        assert stamp.mask is not None
+        values = self.kept(("mask", stamp.mask), partial(masks.interpret, self.uploads[stamp.mask].path))
+        return values if stamp.found else masks.fitted(values, self.size_of(key))
+
+    @cached_property
+    def _cleaned_key(self) -> tuple[Hashable, ...]:
         document = self.document
-        edit = analysis.edit(document.strength, self._light(analysis), document.keep_colour)
-        return analysis.having(document.effects).composite(edit)
+        return document.picture, *((shape.drawn, shape.edge, document.inpaint_model) for shape in document.removals)
 
-    def _light(self, analysis: Analysis) -> dict[str, float]:
-        return dict(zip(analysis.axes, self.document.light, strict=False))
+    def _cleaned(self) -> Picture:
+        """Holes are only ever filled at full size, since a small copy would get another texture."""
+        document, key = self.document, self._cleaned_key
+        if not document.removals:
+            return self.picture(document.picture)
+        if not self.full:
+            return self.kept(key, lambda: self._large()._cleaned().preview(SMALL))
 
-    def show(self, analyse: Callable[[], Analysis]) -> Picture:
-        """The view that the document asks for."""
-        document, analysis = self.document, self.kept("analysis", 24, analyse)
-        if document.thumbnail:
-            analysis = self.kept("thumbnail", 24, lambda: self.kept("analysis", 24, analyse).preview(THUMBNAIL))
-        if document.tab == "place":
-            analysis = analysis.having(document.effects)
-        light = self._light(analysis)
-        match document.view:
-            case "before":
-                return analysis.picture
-            case "mask" if analysis.mask is not None:
-                return files.read(analysis.mask)
-            case "object":
-                return analysis.isolate(document.strength, light, document.keep_colour)
-            case "reflectance" | "illumination":
-                shown, illumination = analysis.decompose(light, document.strength, document.keep_colour)
-                # In black pixels the quotient means nothing, so it is steadied for display. Neutral light is grey.
-                for rows in bands(shown) if document.view == "illumination" else ():
-                    shown[rows] = 0.6 * (shown[rows] * illumination[rows] + 0.04) / (shown[rows] + 0.04)
-                pixels = convert(shown.clip(0, 1, out=shown), analysis.picture.pixels.dtype)
-                return replace(analysis.picture, pixels=pixels)
-        if (
-            document.tab != "light"
-            and not any(document.light)
-            and analysis.already_right
-            and not analysis.effects.shadow
-        ):
-            self.notes.append(ALREADY_RIGHT)
-        return analysis.render(document.strength, light, document.keep_colour)
+        def make() -> Picture:
+            picture = self.picture(document.picture).copy()
+            for count, shape in enumerate(document.removals, 2):
+                window, pixels = self.store.costly.kept(key[:count], partial(self._fill, picture, shape))
+                picture.pixels[window] = pixels
+            return picture
+
+        return self.kept(key, make)
+
+    def _fill(self, picture: Picture, shape: Shape) -> tuple[Window, np.ndarray]:
+        hole, model = self.hole(shape), self.models.source("inpaint", self.document.inpaint_model)
+        x, y, width, height = cv2.boundingRect(hole)
+        window = np.s_[y : y + height, x : x + width]
+        return window, (harmony.inpaint(picture, masks.Exact(hole), model) if width else picture).pixels[window].copy()
