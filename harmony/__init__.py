@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api.analysis import Analysis, Decomposition
     from .api.cutting import cutout
+    from .api.figures import Figures
     from .api.layer import Layer, compose
     from .api.model import Model, load
     from .api.restoration import enhance, inpaint
@@ -22,6 +23,7 @@ __all__ = [
     "Composite",
     "Decomposition",
     "Edit",
+    "Figures",
     "HarmonyError",
     "Layer",
     "Model",
@@ -40,6 +42,7 @@ __all__ = [
 _HOMES = {
     "api.analysis": ("Analysis", "Decomposition"),
     "api.cutting": ("cutout",),
+    "api.figures": ("Figures",),
     "api.layer": ("Layer", "compose"),
     "api.model": ("Model", "load"),
     "api.restoration": ("enhance", "inpaint"),

@@ -1,9 +1,12 @@
 """Progress of slow work, for whoever is listening on this thread."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
+_T = TypeVar("_T")
+_R = TypeVar("_R")
 Listener = Callable[[str, float], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -21,3 +24,20 @@ def listening(listener: Listener) -> Iterator[None]:
 def current() -> Listener:
     """This thread's listener, or one that ignores what it is told."""
     return _listener.get() or (lambda what, share: None)
+
+
+def each(what: str, function: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
+    """A function's result for each item. What it reports itself counts within that item's share."""
+    report, reached = current(), 0.0
+    results: list[_R] = []
+
+    def within(_: str, share: float) -> None:
+        nonlocal reached
+        reached = max(reached, (len(results) + share) / len(items))
+        report(f"{what} ({len(results) + 1} of {len(items)})" if len(items) > 1 else what, reached)
+
+    with listening(within):
+        for item in items:
+            within(what, 0)
+            results.append(function(item))
+    return results

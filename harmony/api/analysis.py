@@ -25,6 +25,10 @@ from .layer import Light
 
 NO_LIGHT = "This network has no light code, so it cannot read, move or transfer light."
 ALREADY_RIGHT = "The light already matches the scene, so next to nothing is changed."
+VIEWS = {
+    "reflectance": "Reflectance is the surfaces' own colours, with the light's colour and its soft shading taken out.",
+    "illumination": "Illumination is the light that falls on them: its colour, and where it is strong or weak.",
+}
 _TONES = ("exposure", "contrast", "saturation", "shadows", "across", "down")  # axes that give a grey no colour
 _UNSEEN = 3.0  # levels: a smaller change to an object is hard to see
 _SAMPLE = 96  # pixels a side that the change is measured on
@@ -150,6 +154,15 @@ class Analysis:
         illumination /= reflectance
         # Rounding can carry the product of a white pixel one step past 1.
         return Decomposition(reflectance, np.nextafter(illumination, np.float32(0), out=illumination))
+
+    def view(self, name: str, strength: float = 1.0, light: Light | None = None, keep_colour: float = 0.0) -> Picture:
+        """One of `VIEWS` as a picture to show."""
+        if name not in VIEWS:
+            raise HarmonyError(f"There is no view {name!r}; the views are {', '.join(VIEWS)}.")
+        shown, illumination = self.decompose(light, strength, keep_colour)
+        for rows in bands(shown) if name == "illumination" else ():
+            shown[rows] = 0.6 * (shown[rows] * illumination[rows] + 0.04) / (shown[rows] + 0.04)
+        return replace(self.picture, pixels=convert(shown.clip(0, 1, out=shown), self.picture.pixels.dtype))
 
     def _unlit(self) -> np.ndarray:
         inside, outside = self.estimate.neutral()

@@ -1,6 +1,7 @@
 """A harmonization model, whichever network is behind it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..imaging import files, masks
 from ..imaging.files import Source
 from ..imaging.masks import MaskSource
 from ..imaging.picture import Picture
+from ..inference.axes import Axis
 from ..inference.engine import Estimate
 from ..inference.engines import engine_for
 from ..networks import Network
@@ -49,6 +51,15 @@ class Model:
     @property
     def decomposes(self) -> bool:
         return self._engine.decomposes
+
+    @property
+    def slow(self) -> bool:
+        """Whether one run of the network takes seconds on a CPU, as the papers' full-size ones do."""
+        return self._engine.slow
+
+    def describe_axes(self) -> tuple[Axis, ...]:
+        """What each axis does, the strongest first. It is measured on first use."""
+        return self._engine.described_axes
 
     def harmonize(
         self,
@@ -154,6 +165,14 @@ class Model:
         if like is not None:
             self._needs_light()
         return self._relighting(image, like, mask).detached()
+
+    def analyse_lights(self, image: Source, likes: Sequence[Source]) -> list[Analysis]:
+        """`analyse_light` towards each of several pictures. A paper's network encodes the image only once."""
+        self._needs_light()
+        picture = files.read(image).copy()
+        region = _region(None, picture)
+        estimates = self._engine.transferring(picture, region, [files.read(like) for like in likes])
+        return [self._analysis(image, x, Scene(picture, (PlacedLayer(region),)), False) for x in estimates]
 
     def analyse_layer(self, background: Source, layer: Layer | PlacedLayer, invert: bool = False) -> Analysis:
         """The slow half of `compose`, for one layer. Its strength, light and keep_colour are left to `render`."""

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import HarmonyError
-from . import app, cutout, evaluate, pictures, train
+from . import app, cutout, evaluate, figures, pictures, train
 
 commands = typer.Typer(
     help="Make a pasted object look lit by its scene. Commands take files, or folders whose files pair by stem.",
@@ -16,7 +16,7 @@ commands = typer.Typer(
 )
 for command in (
     *(pictures.harmonize, pictures.compose, cutout.cutout, pictures.relight, pictures.inpaint, pictures.enhance),
-    *(evaluate.evaluate, train.train, app.app),
+    *(figures.figures, evaluate.evaluate, train.train, app.app),
 ):
     commands.command()(command)
 

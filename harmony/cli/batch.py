@@ -3,8 +3,9 @@
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -90,7 +91,7 @@ def run(
         raise HarmonyError(f"Each picture in a folder has a LUT of its own, so --lut must be a folder, not {luts}.")
     if not folders:
         assert inputs[0] is not None
-        with tqdm(total=100, delay=1.5, leave=False, bar_format="{l_bar}{bar}") as bar, progress.listening(_mover(bar)):
+        with progress_bar():
             spelled_as_folder = os.path.basename(out) in ("", ".", "..")
             is_folder = spelled_as_folder or os.path.isdir(real) or not (output.suffix or os.path.exists(real))
             write(inputs, in_output([inputs[0].stem])[0] if is_folder else output)
@@ -148,9 +149,13 @@ def _names(paths: list[Path]) -> list[str]:
     return names
 
 
-def _mover(bar: tqdm) -> progress.Listener:
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Within the block, work that turns out slow shows how far it is."""
+
     def move(what: str, share: float) -> None:
         bar.set_description_str(f"{what}: ", refresh=False)
         bar.update(round(100 * share) - bar.n)
 
-    return move
+    with tqdm(total=100, delay=1.5, leave=False, bar_format="{l_bar}{bar}") as bar, progress.listening(move):
+        yield

@@ -1,6 +1,8 @@
 """What the public interface asks of a network. Pictures are already read, and light codes are in slider units."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +11,7 @@ from ..edit.edit import Edit
 from ..imaging import masks
 from ..imaging.picture import Picture
 from ..scene.layers import PlacedLayer, Scene
+from .axes import Axis, measure
 
 
 class Estimate(Protocol):
@@ -24,6 +27,11 @@ class Estimate(Protocol):
 class Engine(ABC):
     axes: tuple[str, ...]  # empty for a network with no light code
     decomposes: bool
+    slow = False  # whether one run of the network takes seconds on a CPU
+
+    @cached_property
+    def described_axes(self) -> tuple[Axis, ...]:
+        return measure(self)
 
     @abstractmethod
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Estimate:
@@ -38,6 +46,10 @@ class Engine(ABC):
     @abstractmethod
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Estimate:
         """Towards the light of another picture, or else the region's own."""
+
+    def transferring(self, picture: Picture, mask: np.ndarray | None, likes: Sequence[Picture]) -> list[Estimate]:
+        """`relighting` towards each of several pictures."""
+        return [self.relighting(picture, mask, like) for like in likes]
 
     @abstractmethod
     def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The papers' networks behind the public interface."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from itertools import product
@@ -33,6 +33,7 @@ _LIGHTS = (
     (1, 0.9, 1, 0.65),
     (0.9, 1, 0.85, 1.5),
 )
+_SLOW = 1e11  # pixels times parameters. The papers' smallest network has three times as many
 
 
 _P = ParamSpec("_P")
@@ -55,6 +56,7 @@ class PaperEngine(Engine):
         self.size = network.config.size
         self.axes = tuple(f"z{n + 1}" for n in range(CODE * network.has_light))
         self.decomposes = hasattr(network, "illumination_decoder")
+        self.slow = self.size**2 * sum(weight.numel() for weight in network.parameters()) > _SLOW
         blocks = [m for m in network.modules() if isinstance(m, ConvBlock | Layer | LightingBlock | GuidingBlock)]
         self._blocks, self._thread = len(blocks), threading.local()
         for block in blocks:
@@ -66,18 +68,27 @@ class PaperEngine(Engine):
         state = self._encode(image, region)
         return self._estimate(state, self.network.decode(state), image, region)
 
-    @_in_turn
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Estimate:
-        """The edit runs from the network's picture under the own light, so that its flaws of reconstruction cancel."""
+        return self.transferring(picture, mask, [like])[0]
+
+    @_in_turn
+    def transferring(
+        self, picture: Picture, mask: np.ndarray | None, likes: Sequence[Picture | None]
+    ) -> list[Estimate]:
+        """An edit runs from the network's picture under the own light, so that its flaws of reconstruction cancel."""
         image, region = self._inputs(picture, None)
         state = self._encode(image, torch.full_like(region, self.network.relight_mask))
         if self.network.relight_mask and self.axes:
             state["light"] = self._read(picture, None)
-        own = output = self.network.decode(state)
-        if like is not None:
-            state["light"] = self._read(like, None)
-            output = self.network.decode(state)
-        return self._estimate(state, output, own.image, region)
+        own = self.network.decode(state)
+
+        def towards(like: Picture | None) -> Estimate:
+            if like is None:
+                return self._estimate(state, own, own.image, region)
+            lit = state | {"light": self._read(like, None)}
+            return self._estimate(lit, self.network.decode(lit), own.image, region)
+
+        return [towards(like) for like in likes]
 
     @_in_turn
     def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:
