@@ -1,6 +1,6 @@
 """A finished analysis of one picture: the fast half, which renders it as often as needed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,10 +10,11 @@ import numpy as np
 
 from ..edit import lut
 from ..edit.edit import Edit
-from ..edit.render import apply
+from ..edit.intrinsic import Illumination
+from ..edit.render import apply, windows
 from ..errors import HarmonyError, check_keep_colour, check_strength, finite
 from ..imaging import masks
-from ..imaging.arrays import bands, convert, decimate, within
+from ..imaging.arrays import convert, decimate, within
 from ..imaging.picture import Picture
 from ..inference.engine import Estimate
 from ..scene import placing
@@ -31,6 +32,8 @@ VIEWS = {
 }
 _TONES = ("exposure", "contrast", "saturation", "shadows", "across", "down")  # axes that give a grey no colour
 _UNSEEN = 3.0  # levels: a smaller change to an object is hard to see
+_BLACK = 1e-5  # under half a 16-bit level. It stands for 0, so that black has an illumination too
+_DIMMED = 0.7
 _SAMPLE = 96  # pixels a side that the change is measured on
 
 
@@ -142,37 +145,35 @@ class Analysis:
 
     def decompose(self, light: Light | None = None, strength: float = 1.0, keep_colour: float = 0.0) -> Decomposition:
         """Split the result. The reflectance does not depend on the arguments."""
-        if not self.decomposes:
-            raise HarmonyError("This network has one branch, and does not split reflectance from illumination.")
-        edit = self.edit(strength, light, keep_colour)
-        reflectance = self._unlit()
-        plain = self._rendered(self.edit()).pixels
-        for rows in bands(reflectance):  # a floor, which keeps the quotient in bounds
-            reflectance[rows] = np.maximum(reflectance[rows], np.maximum(convert(plain[rows], np.float32) / 4, 1 / 255))
-        del plain
-        illumination = convert(self._rendered(edit).pixels, np.float32)
-        illumination /= reflectance
-        # Rounding can carry the product of a white pixel one step past 1.
-        return Decomposition(reflectance, np.nextafter(illumination, np.float32(0), out=illumination))
+        shape = self.scene.background.pixels.shape
+        reflectance, illumination = np.empty(shape, np.float32), np.empty(shape, np.float32)
+        for rows, plain, lit, result in self._lit(self.edit(strength, light, keep_colour)):
+            np.divide(plain.clip(_BLACK), lit, out=reflectance[rows]).clip(max=1, out=reflectance[rows])
+            # Rounding could carry the product of a white pixel one step past 1.
+            np.divide(result.clip(_BLACK, 1 - 1e-6), reflectance[rows], out=illumination[rows])
+        return Decomposition(reflectance, illumination)
 
     def view(self, name: str, strength: float = 1.0, light: Light | None = None, keep_colour: float = 0.0) -> Picture:
-        """One of `VIEWS` as a picture to show."""
+        """One of `VIEWS` as a picture to show. Illumination is dimmed, so that it has room above white."""
         if name not in VIEWS:
             raise HarmonyError(f"There is no view {name!r}; the views are {', '.join(VIEWS)}.")
-        shown, illumination = self.decompose(light, strength, keep_colour)
-        for rows in bands(shown) if name == "illumination" else ():
-            shown[rows] = 0.6 * (shown[rows] * illumination[rows] + 0.04) / (shown[rows] + 0.04)
-        return replace(self.picture, pixels=convert(shown.clip(0, 1, out=shown), self.picture.pixels.dtype))
+        pixels = np.empty_like(self.scene.background.pixels)
+        for rows, plain, lit, result in self._lit(self.edit(strength, light, keep_colour)):
+            # What the arguments do to a black pixel's light means nothing, so that quotient is steadied.
+            shown = plain / lit if name == "reflectance" else _DIMMED * lit * (result + 0.02) / (plain + 0.02)
+            pixels[rows] = convert(shown.clip(0, 1), pixels.dtype)
+        return replace(self.picture, pixels=pixels)
 
-    def _unlit(self) -> np.ndarray:
-        inside, outside = self.estimate.neutral()
-        opaque = replace(self.picture, alpha=None)
-        reflectance = apply(opaque, inside, dtype=np.float32).pixels
-        if self.mask is not None:
-            rest = apply(opaque, outside, dtype=np.float32).pixels
-            for rows in bands(reflectance):
-                reflectance[rows] += (rest[rows] - reflectance[rows]) * convert(~self.mask[rows], np.float32)[..., None]
-        return reflectance
+    def _lit(self, edit: Edit) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
+        """A few rows at a time, in floats: the model's own result, its illumination, and the result under an edit."""
+        if not self.decomposes:
+            raise HarmonyError("This network has one branch, and does not split reflectance from illumination.")
+        plain = self._rendered(self.edit())
+        result = plain if edit == self.edit() else self._rendered(edit)
+        illumination = Illumination.of(plain, self.estimate.lighting())
+        for rows, _ in windows(plain.size, None):
+            own, edited = (convert(x.pixels[rows], np.float32) for x in (plain, result))
+            yield rows, own, illumination.over(own, rows.start), edited
 
     @cached_property
     def _site(self) -> Site:

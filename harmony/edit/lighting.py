@@ -1,12 +1,13 @@
 """What the default model finds in a picture, as plain data, and the edits that its sliders make of that."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from . import axes
 from .edit import Edit
+from .intrinsic import Lighting
 
 GAIN_SIZE = 48  # cells a side in a gain that varies over the picture
 _CENTRES = (np.arange(GAIN_SIZE, dtype=np.float32) + 0.5) * 2 / GAIN_SIZE - 1
@@ -29,10 +30,9 @@ class LightEstimate:
         start = self.code * _EXPOSURE
         return self._moved(self.base, start, start + offset * self.units) if offset.any() else self.base
 
-    def neutral(self) -> tuple[Edit, Edit]:
-        """The edits that lead to the average light, from inside the region and from outside it."""
-        whole = replace(self, extent=np.array([0, 0, 1, 1], np.float32))
-        return self._moved(self.base, self.code, self.centre), whole._moved(Edit(), self.code, self.centre)
+    def lighting(self) -> Lighting:
+        """The colour of the code's light, against the average photograph's."""
+        return Lighting(axes.log_gains(self.code - self.centre)[0])
 
     def _moved(self, edit: Edit, source: np.ndarray, target: np.ndarray) -> Edit:
         """An edit, and after it the change from one code to another."""

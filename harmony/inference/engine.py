@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from ..edit.edit import Edit
+from ..edit.intrinsic import Lighting
 from ..imaging import masks
 from ..imaging.picture import Picture
 from ..scene.layers import PlacedLayer, Scene
@@ -20,8 +21,8 @@ class Estimate(Protocol):
     def edit(self, offset: np.ndarray) -> Edit:
         """For an offset to the target light, one number for each axis."""
 
-    def neutral(self) -> tuple[Edit, Edit]:
-        """The edits that give the reflectance: inside the mask, and outside."""
+    def lighting(self) -> Lighting:
+        """The light that the result lies in, if the network decomposes."""
 
 
 class Engine(ABC):

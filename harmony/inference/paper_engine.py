@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, wraps
 from itertools import product
 from typing import Concatenate, ParamSpec, TypeVar
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from .. import progress, resources
 from ..edit.edit import Edit
 from ..edit.fitting import fit_edit
+from ..edit.intrinsic import Lighting
 from ..imaging import files
 from ..imaging.arrays import convert
 from ..imaging.picture import Picture
@@ -188,7 +189,7 @@ class _DecoderEstimate:
             return self.plain
         return fit_edit(self.before, to_array(self.engine.relit(self.state, offset)[0].clamp(0, 1)), self.region)
 
-    def neutral(self) -> tuple[Edit, Edit]:
+    def lighting(self) -> Lighting:
         assert self.illumination is not None
-        unlit = 1 / self.illumination.clip(0.02)
-        return replace(self.plain, gain=self.plain.gain * unlit), Edit(gain=unlit)
+        light = self.illumination + 0.04 * self.illumination.mean() + 1e-6
+        return Lighting(np.log(light.mean((0, 1))), np.log(light).mean(2))
