@@ -27,6 +27,8 @@ def _features(size: tuple[int, int], folder: Path) -> dict[str, Callable[[], obj
         "harmonize, dht-small": partial(harmony.load("dht-small", "cpu").harmonize, image, mask),
         "compose": partial(model.compose, image, cutout, scale=0.4 * size[0] / cutout.size[0]),
         "relight": partial(model.relight, image, like),
+        "decompose": partial(model.decompose, image, mask),
+        "comparison figure": lambda: harmony.Figures({"default": model}, image, mask).draw("comparison"),
         "1024 px preview, whole picture": partial(preview.render, light={"warmth": 1}),
         "inpaint": partial(harmony.inpaint, image, hole),
         "enhance": partial(harmony.enhance, image // 4),

@@ -37,7 +37,7 @@ def evaluate(
     """Write scores.json, scores.csv and sheet.jpg, or with no ground truth the sheet alone. Returns a summary."""
     job = job_of(dataset)
     cases = _CASES[job](dataset) if job in _CASES else datasets.composites(dataset, split)
-    folders = {str(folder): {path.stem: path for path in files.pictures_in(folder)} for folder in results}
+    folders = {str(folder): _results(folder) for folder in results}
     datasets.refuse([line for case in cases for line in _mismatches(case, folders, protocol)])
     if not models and not results:
         models = ["default" if job == "harmonize" else job]
@@ -79,6 +79,12 @@ def evaluate(
     if not scored:
         return f"There is no ground truth to score against. The comparison is in {output / 'sheet.jpg'}."
     return report.write(rows, str(protocol), output, by_size=job != "enhance")
+
+
+def _results(folder: Path) -> dict[str, Path]:
+    """Results by their composite's stem. The authors' script writes NAME_harmonized beside its inputs and targets."""
+    found = {path.stem: path for path in files.pictures_in(folder)}
+    return found | {stem.removesuffix("_harmonized"): path for stem, path in found.items() if stem.endswith("_harmonized")}
 
 
 def _mismatches(case: Case, folders: dict[str, dict[str, Path]], protocol: Protocol) -> list[str]:

@@ -84,7 +84,7 @@ def save(network: Network, path: Path, *, half: bool = False, notes: dict[str, A
 def load(name: str | os.PathLike[str], job: Job | None = None) -> Network:
     """The network in a checkpoint, on the CPU and in eval mode. Every weight must be there, and nothing else."""
     path = locate(name, job)
-    config, weights = authors.read(path) if path.suffix.lower() in _PICKLES else _read(path)
+    config, weights = authors.read(path, job) if path.suffix.lower() in _PICKLES else _read(path)
     if job not in (None, config.job):
         raise HarmonyError(f"The model {name} was trained to {config.job}, not to {job}.")
     network = build(config)

@@ -83,6 +83,14 @@ def test_models_and_other_tools_side_by_side(tmp_path, monkeypatch):
     assert len(names) == 16 and names[3] == "'=tool"
 
 
+def test_the_authors_results_are_found_among_their_scripts_other_files(tmp_path):
+    for _, stem, _, _ in CASES:
+        for ending, level in (("_comp", 0), ("_harmonized", 104), ("_mask", 255), ("_real", 100), ("", 50)):
+            saved(np.full((256, 256, 3), level, np.uint8), tmp_path / f"theirs/{stem}_1_1{ending}.jpg")
+    report = evaluate(write_dataset(tmp_path / "data"), tmp_path / "out", "--results", tmp_path / "theirs")
+    assert report["scores"]["all"][str(tmp_path / "theirs")]["MSE"] == 16
+
+
 def test_problems_are_named_before_the_run(tmp_path):
     root = write_dataset(tmp_path / "data")
     (root / "HCOCO/masks/c1_1.png").unlink()
