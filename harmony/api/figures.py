@@ -91,7 +91,7 @@ class Figures:
             panels = [Panel(self._input.whole, self._input.scores), Panel(self._small_mask), *views]
             return Row(name * (len(names) > 1), [*panels, Panel(result.whole, result.scores)])
 
-        caption = " ".join(VIEWS.values()) + " The result is their product."
+        caption = " ".join(VIEWS.values()) + " Both are estimates, which Harmony smooths and finishes."
         if not any(self._models[name].decomposes for name in names):
             caption = "A network with one branch makes its result directly, and does not split it."
         columns = ["Input", "Mask", "Reflectance", "Illumination", "Result"]

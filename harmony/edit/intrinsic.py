@@ -14,6 +14,8 @@ from ..imaging.arrays import convert, within
 from ..imaging.filters import Field, ramp
 from ..imaging.picture import Picture
 from .axes import LUMA
+from .edit import Edit
+from .render import apply
 
 _SIZE = 224  # pixels, on the longer side
 _DARK = 0.04  # added before a log or a ratio, which noise would otherwise rule
@@ -30,10 +32,11 @@ _OPPONENT = np.array([[1, 0, -1], [1, -2, 1]], np.float32) / np.sqrt([[2], [6]],
 
 
 class Lighting(NamedTuple):
-    """What a network says of the light. Both parts are logs, and their overall level does not count."""
+    """What a network says of the light. Colour and layout are logs, whose overall level does not count."""
 
     colour: np.ndarray  # (3,)
     layout: np.ndarray | None = None  # (h, w): its brightness over the picture
+    toning: Edit | None = None  # takes the picture to the average light's contrast, fill and gradient
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +53,10 @@ class Illumination:
         balanced = small.pixels / colour
         peaks = np.maximum.reduce(cv2.split(balanced))
         level = max(float(_quantile(peaks, visible, 0.98)), _DARK)
-        shading = _shading(balanced / level, visible, lighting.layout)
+        toned = balanced if lighting.toning is None else apply(small, lighting.toning).pixels / colour
+        toned = toned * (_mean(balanced, visible).sum() + 1e-4) / (_mean(toned, visible).sum() + 1e-4)
+        shading = _shading(toned / level, visible, lighting.layout)
+        shading += cv2.medianBlur(_brightness(balanced, level) - _brightness(toned, level), 5)
         shading += np.log(_quantile(peaks.clip(_DARK * level) / np.exp(shading), visible, 0.98) / _WHITE)
         guided = _guided(shading, _brightness(small.pixels, level), visible)
         return Illumination(colour, level, Field(guided, np.zeros(2), np.divide(picture.size, small.size)))
@@ -83,7 +89,8 @@ def _colour(pixels: np.ndarray, visible: np.ndarray, told: np.ndarray) -> np.nda
     estimates = (
         _quantile(pixels, weights, 0.997),  # white patch
         _mean(pixels, weights * (palest >= _quantile(palest, weights, 0.98))),
-        _mean(np.square(np.square(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _SQUARE))), weights) ** 0.25,  # grey edge
+        _mean(np.square(np.square(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _SQUARE))), weights)
+        ** 0.25,  # grey edge
     )
     casts = np.log(np.array(estimates) + 1e-3) @ _OPPONENT.T
     agreed = np.clip(0, casts.min(0), casts.max(0))

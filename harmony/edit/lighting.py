@@ -1,6 +1,6 @@
 """What the default model finds in a picture, as plain data, and the edits that its sliders make of that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -32,7 +32,9 @@ class LightEstimate:
 
     def lighting(self) -> Lighting:
         """The colour of the code's light, against the average photograph's."""
-        return Lighting(axes.log_gains(self.code - self.centre)[0])
+        whole = replace(self, extent=np.array([0, 0, 1, 1], np.float32))
+        toning = whole._moved(Edit(), self.code, np.concatenate([self.code[:3], self.centre[3:]]))
+        return Lighting(axes.log_gains(self.code - self.centre)[0], toning=toning)
 
     def _moved(self, edit: Edit, source: np.ndarray, target: np.ndarray) -> Edit:
         """An edit, and after it the change from one code to another."""

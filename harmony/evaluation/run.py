@@ -84,7 +84,9 @@ def evaluate(
 def _results(folder: Path) -> dict[str, Path]:
     """Results by their composite's stem. The authors' script writes NAME_harmonized beside its inputs and targets."""
     found = {path.stem: path for path in files.pictures_in(folder)}
-    return found | {stem.removesuffix("_harmonized"): path for stem, path in found.items() if stem.endswith("_harmonized")}
+    return found | {
+        stem.removesuffix("_harmonized"): path for stem, path in found.items() if stem.endswith("_harmonized")
+    }
 
 
 def _mismatches(case: Case, folders: dict[str, dict[str, Path]], protocol: Protocol) -> list[str]:

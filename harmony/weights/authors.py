@@ -62,7 +62,9 @@ def read(path: Path, job: Job | None = None) -> tuple[Config, Weights]:
     except KeyError as error:
         raise HarmonyError(f"{path} does not fit its network: {error.args[0]} is missing.") from error
     except (ValueError, RuntimeError) as error:  # from a config's checks, or from shapes
-        raise HarmonyError(f"{path} does not fit its network: its layers or their sizes are not the papers'.") from error
+        raise HarmonyError(
+            f"{path} does not fit its network: its layers or their sizes are not the papers'."
+        ) from error
     if found is None:
         raise HarmonyError(f"{path} does not have the layout of HT, HT+, D-HT or an Intrinsic network.")
     return found
