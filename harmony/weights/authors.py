@@ -99,8 +99,10 @@ def _intrinsic(weights: Weights) -> IntrinsicConfig:
 def _dht(weights: Weights) -> DHTConfig:
     tokens, _ = weights["light_embed.weight"].shape
     _, inputs = weights["light_patches.1.weight"].shape
+    sizes = _sizes(weights, "embed", "illumination_decoder")
+    sizes["light_patch"] = math.isqrt(inputs // 3)
     return DHTConfig(
-        **_sizes(weights, "embed", "illumination_decoder") | {"light_patch": math.isqrt(inputs // 3)},
+        **sizes,
         layers=_depth(weights, "transformer.layers"),
         light_encoder_layers=_depth(weights, "light_encoder.layers"),
         light_decoder_layers=_depth(weights, "light_decoder.layers"),
