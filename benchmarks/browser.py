@@ -1,5 +1,6 @@
 """The app in its own process, and real Chromium to drive it. The tests use this too."""
 
+import base64
 import os
 import shutil
 import socket
@@ -14,22 +15,26 @@ from typing import Any
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parent.parent
-TITLES = {
-    "harmonize": "Harmonize",
-    "place": "Place a cut-out",
-    "light": "Light",
-    "inpaint": "Inpaint",
-    "enhance": "Enhance",
-}
+_DROP = """([type, files]) => {
+  const data = new DataTransfer();
+  const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt());
+  for (const [name, text] of files) data.items.add(new File([bytes(text)], name));
+  const options = { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data };
+  document.querySelector(".stage").dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, options));
+}"""
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 @contextmanager
 def serve(*arguments: object, cwd: Path = ROOT, **variables: str) -> Iterator[tuple[str, subprocess.Popen]]:
     """Start `app.py`, or Python with other arguments, on a free port. Gives its address and its process."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    environment = os.environ | {"GRADIO_SERVER_PORT": str(port)} | variables
+    port = int(variables.setdefault("GRADIO_SERVER_PORT", str(free_port())))
+    environment = os.environ | variables
     process = subprocess.Popen(
         [sys.executable, *map(str, arguments or ["app.py"])], cwd=cwd, env=environment, stdout=subprocess.DEVNULL
     )
@@ -55,64 +60,90 @@ def chromium() -> Iterator[Any]:
         browser.close()
 
 
-class Tab:
-    """One tab of the page, as a visitor uses it."""
+class Visitor:
+    """The workspace, as a person uses it. Points are in shares of the picture."""
 
-    def __init__(self, page: Any, name: str) -> None:
-        self.page, self.name = page, name
-        page.locator(".harmony").first.wait_for(state="attached")
-        if not page.get_by_role("tab", name=TITLES[name]).is_visible():  # on a phone, the last tabs are in a menu
-            page.locator(".overflow-menu > button").click()
-            page.locator(".overflow-dropdown").get_by_text(TITLES[name]).click()
-        else:
-            page.get_by_role("tab", name=TITLES[name]).click()
-        self.root, self.panel = page.locator(f"#canvas-{name} .harmony"), page.locator(f"#panel-{name}")
-        self.canvas, self.message = self.root.locator(".harmony-stage canvas"), self.root.get_by_role("status")
+    def __init__(self, page: Any, address: str) -> None:
+        self.page, self.root = page, page.locator("#harmony")
+        self.canvas, self.message = self.root.locator(".stage > canvas"), self.root.locator(".notice p")
+        page.goto(address)
         self.settle()
 
     def settle(self) -> None:
-        """Wait until no request is left. A control's change takes a frame or two to reach the canvas."""
-        for _ in range(2):
-            self.page.wait_for_timeout(80)
-            self.page.locator(f"#canvas-{self.name} .harmony[aria-busy=false]").wait_for()
+        """Wait until nothing is pending, and the canvas is drawn."""
+        self.page.wait_for_function("document.querySelector('#harmony')?.ariaBusy === 'false'")
+        self.page.evaluate("new Promise(requestAnimationFrame)")
 
-    def open(self, slot: str, path: object) -> None:
-        self.root.locator(f"input[name={slot}]").set_input_files(path)
+    def look(self, expression: str) -> Any:
+        """Evaluate JavaScript that names the page's `workspace`, `previews`, `viewport` or `handles`."""
+        names = "{ workspace, previews, viewport, handles }"
+        return self.page.evaluate(f"(({names}) => {expression})(document.querySelector('#harmony').gestures)")
+
+    def open(self, role: str, *files: object) -> None:
+        self.root.locator(f"input[name={role}]").set_input_files(files)
         self.settle()
 
-    def press(self, name: str) -> None:
-        self.root.or_(self.panel).get_by_role("button", name=name, exact=True).click()
+    def drop(self, *paths: Path, event: str = "drop") -> None:
+        files = [(path.name, base64.b64encode(path.read_bytes()).decode()) for path in paths]
+        self.page.evaluate(_DROP, [event, files])
         self.settle()
 
-    def number(self, label: str) -> Any:
-        return self.panel.get_by_label(f"number input for {label}")
+    def button(self, name: str) -> Any:
+        return self.root.get_by_role("button", name=name, exact=True)
+
+    def press(self, *names: str) -> None:
+        for name in names:
+            self.button(name).click()
+            self.settle()
+
+    def unfold(self, name: str) -> None:
+        self.root.locator("details:not([open]) > summary", has_text=name).evaluate_all("all => all[0]?.click()")
+
+    def slider(self, label: str) -> Any:
+        return self.root.get_by_role("slider", name=label).first
 
     def set(self, label: str, value: float) -> None:
-        self.number(label).fill(str(value))
+        self.slider(label).fill(f"{value:g}")
+        self.settle()
+
+    def switch(self, label: str) -> None:
+        self.root.get_by_role("checkbox", name=label).click()
         self.settle()
 
     def choose_model(self, name: str) -> None:
-        self.panel.get_by_label("Model").click()
-        self.page.get_by_role("option", name=name).click()
+        self.unfold("Models")
+        self.root.get_by_label("Model", exact=True).select_option(name)
         self.settle()
 
+    def at(self, expression: str) -> tuple[float, float]:
+        """Where a place on the canvas is on the page."""
+        box, (x, y) = self.canvas.bounding_box(), self.look(expression)
+        return box["x"] + x, box["y"] + y
+
     def point(self, x: float, y: float) -> tuple[float, float]:
-        """Where a point, given in shares of the picture, is on the screen."""
-        self.canvas.scroll_into_view_if_needed()
-        box = self.canvas.bounding_box()
-        across, down = self.page.evaluate(f"harmonyEditors.{self.name}.stage.toScreen([{x}, {y}])")
-        return box["x"] + across, box["y"] + down
+        return self.at(f"viewport.toScreen([{x}, {y}])")
 
     def drag(self, *points: tuple[float, float], settle: bool = True) -> None:
-        self.page.mouse.move(*self.point(*points[0]))
+        self.trace(*(self.point(*point) for point in points), settle=settle)
+
+    def pull(self, handle: str, across: float, down: float) -> None:
+        """Drag one of `handles` by some screen pixels."""
+        x, y = self.at(f"handles.{handle}")
+        self.trace((x, y), (x + across, y + down))
+
+    def trace(self, *places: tuple[float, float], settle: bool = True) -> None:
+        self.page.mouse.move(*places[0])
         self.page.mouse.down()
-        for point in points[1:]:
-            self.page.mouse.move(*self.point(*point), steps=4)
+        for place in places[1:]:
+            self.page.mouse.move(*place, steps=3)
         self.page.mouse.up()
         if settle:
             self.settle()
 
-    def download(self, what: str = "result") -> Any:
+    def download(self, what: str = "Download") -> Any:
+        """By the main button, or one of the menu's."""
+        if what != "Download":
+            self.button("More downloads").click()
         with self.page.expect_download() as download:
-            self.panel.get_by_role("button", name=f"Download {what}").click()
+            self.button(what).click()
         return download.value

@@ -1,9 +1,7 @@
 """A 1 MP cut-out on a 12 MP scene, soft and noisy enough for every effect, on one thread; and a drag in the app."""
 
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,9 +9,7 @@ import torch
 
 import harmony
 
-from .browser import Tab, chromium, serve
 from .common import EXAMPLES, SIZES, seconds, table
-from .page import drag, drop
 
 _OFF = {"shading": 0, "wrap": 0, "grain": 0, "focus": 0}
 
@@ -40,12 +36,4 @@ def run() -> None:
     cv2.setNumThreads(1)
     scene, cutout = inputs()
     rows = [[name, f"{seconds(call, 1.5) * 1000:.0f}"] for name, call in calls(scene, cutout).items()]
-    with chromium() as browser, tempfile.TemporaryDirectory() as folder, serve() as (url, _):
-        files = {"picture": Path(folder, "scene.jpg"), "second": Path(folder, "cutout.png")}
-        harmony.write(scene, files["picture"])
-        harmony.write(cutout, files["second"])
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
-        page.goto(url)
-        drop(tab := Tab(page, "place"), **files)
-        rows.append(["the app, from the end of a drag to the new pixels", f"{drag(tab):.0f}"])
     table("Effects, a 1 MP cut-out on a 12 MP scene", ["", "ms"], rows)

@@ -1,6 +1,7 @@
 """Starts the app on loopback, and runs eight visitors with 12 MP photos for 3 minutes: `python -m benchmarks.load`."""
 
 import io
+import json
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,15 @@ from .browser import serve
 from .common import SIZES, ellipse, photo, table, watching_memory
 
 VISITORS, SECONDS, LIMIT_MB = 8, 180, 4000
+_ASKED: dict[str, dict[str, object]] = {
+    "preview": {},
+    "detail": {"corner": (0, 0), "extent": SIZES["12 MP"], "size": (1000, 750)},
+    "export": {"format": "jpg"},
+}
+
+
+def _facts(response: httpx.Response) -> dict[str, str]:
+    return json.loads(response.raise_for_status().content)
 
 
 def _visit(url: str, deadline: float, visitor: int) -> int:
@@ -27,12 +37,12 @@ def _visit(url: str, deadline: float, visitor: int) -> int:
     del image
     with httpx.Client(base_url=f"{url}/harmony/", headers={"x-harmony": "1"}, timeout=120) as client:
         while time.monotonic() < deadline:
-            key = client.post("open", content=picture).raise_for_status().json()["id"]
-            stamp = client.post("open", params={"mask_for": key}, content=mask).raise_for_status().json()["id"]
-            document = {"tab": "harmonize", "picture": key, "marks": [{"mask": stamp}], "format": "jpg"}
-            for step, address in enumerate(["preview"] * 10 + ["export"]):
-                answer = client.post(address, json=document | {"light": [step / 10]}).raise_for_status()
-                result = Image.open(io.BytesIO(answer.content))
+            key, stamp = (_facts(client.post("open", content=data))["id"] for data in (picture, mask))
+            for step, address in enumerate(["preview"] * 10 + ["detail", "export"]):
+                region = {"marks": [{"mask": stamp}], "light": [min(step, 9) / 10]}
+                asked = {"document": {"picture": key, "objects": [region]}} | _ASKED[address]
+                data = client.post(address, json=asked).raise_for_status().content
+                result = Image.open(io.BytesIO(data if address == "export" else data.partition(b"\n")[2]))
                 result.draft("RGB", (100, 100))
                 if np.abs(np.subtract(np.asarray(result)[4, 4], colour)).max() > 6:
                     raise RuntimeError(f"Visitor {visitor} was given someone else's picture.")

@@ -1,4 +1,4 @@
-"""The app in Chromium. Times are taken in the page, from the visitor's event to the frame after the new pixels."""
+"""The app in Chromium. Times are taken in the page, from the visitor's event until the canvas has the new pixels."""
 
 import statistics
 import tempfile
@@ -7,92 +7,102 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import psutil
 
-from .browser import Tab, chromium, serve
+from .browser import Visitor, chromium, serve
 from .common import EXAMPLES, SIZES, table, watching_memory, write_inputs
 
-_CLOCK = """(type) => {
-  window.taken = new Promise((done) => document.addEventListener(type, ({ timeStamp }) => {
-    const drawn = ({ detail }) => detail && requestAnimationFrame(() => done(performance.now() - timeStamp));
-    document.addEventListener("harmony-result", drawn);
+_CLOCK = """([type, done]) => {
+  const { workspace, previews } = document.querySelector("#harmony").gestures;
+  const isDone = new Function("workspace", "previews", "before", `return ${done}`);
+  window.taken = new Promise((resolve) => addEventListener(type, ({ timeStamp }) => {
+    const before = workspace.document;
+    const drawn = () => isDone(workspace, previews, before) && resolve(performance.now() - timeStamp);
+    addEventListener("harmony-drawn", drawn);
   }, { once: true, capture: true }));
 }"""
+_CHANGED = "workspace.document !== before && !workspace.queued && previews.current"
 
 
-def _timed(tab: Tab, event: str, action: Callable[[], object]) -> float:
-    tab.page.evaluate(_CLOCK, event)
+def _timed(app: Visitor, event: str, action: Callable[[], object], done: str = _CHANGED) -> float:
+    app.page.evaluate(_CLOCK, [event, done])
     action()
-    taken = tab.page.evaluate("window.taken")
-    tab.settle()
+    taken = app.page.evaluate("window.taken")
+    app.settle()
     return taken
 
 
-def drop(tab: Tab, **slots: Path) -> float:
-    return _timed(
-        tab, "input", lambda: [tab.root.locator(f"input[name={k}]").set_input_files(v) for k, v in slots.items()]
-    )
+def _drop(app: Visitor, *paths: Path) -> float:
+    pick = partial(app.root.locator("input[name=picture]").set_input_files, paths)
+    return statistics.median(_timed(app, "input", pick) for _ in range(3))
 
 
-def _slide(tab: Tab, label: str) -> float:
-    slider = tab.panel.get_by_label(f"range slider for {label}")
-    return statistics.median(_timed(tab, "keydown", partial(slider.press, "ArrowLeft")) for _ in range(5))
+def _slide(app: Visitor, label: str) -> float:
+    return statistics.median(_timed(app, "keydown", partial(app.slider(label).press, "ArrowLeft")) for _ in range(7))
 
 
-def drag(tab: Tab) -> float:
-    drags = [partial(tab.drag, (x, 0.5), (x + 0.03, 0.55), settle=False) for x in (0.45, 0.5, 0.55)]
-    return statistics.median(_timed(tab, "pointerup", drag) for drag in drags)
+def _drag(app: Visitor, handle: str) -> tuple[float, float]:
+    """From a step of a drag to its pixels, and from letting go in mid-move to the server's."""
+    mouse, steps, ends = app.page.mouse, [], []
+    for way in (1, -1, 1, -1, 1):
+        x, y = app.at(f"handles.{handle}")
+        mouse.move(x, y)
+        mouse.down()
+        app.page.evaluate(_CLOCK, ["pointermove", f"previews.sprite || {_CHANGED}"])
+        mouse.move(x + 17 * way, y - 4)
+        steps.append(app.page.evaluate("window.taken"))
+        app.page.evaluate(_CLOCK, ["pointerup", "previews.current"])
+        mouse.move(x + 30 * way, y - 5)
+        mouse.up()
+        ends.append(app.page.evaluate("window.taken"))
+        app.settle()
+    return statistics.median(steps), statistics.median(ends)
 
 
-def _export(tab: Tab) -> float:
+def _stroke(app: Visitor, tool: str) -> float:
+    app.press(tool)
+    strokes = [partial(app.drag, (x, 0.2), (x + 0.03, 0.22), settle=False) for x in (0.1, 0.2, 0.3)]
+    return statistics.median(_timed(app, "pointerup", stroke) for stroke in strokes)
+
+
+def _export(app: Visitor) -> float:
     start = time.perf_counter()
-    tab.download().path()
+    app.download().path()
     return (time.perf_counter() - start) * 1000
 
 
-def _visit(page: Any, made: dict[str, Path]) -> dict[str, float]:
-    tab = Tab(page, "harmonize")
-    times = {"harmonize: drop to preview": drop(tab, picture=made["photo"], mask=made["mask"])}
-    times |= {
-        "harmonize: slider": _slide(tab, "Warmth"),
-        "harmonize: PNG export": _export(tab),
-        "harmonize: stroke": drag(tab),
+def _visit(app: Visitor, made: dict[str, Path]) -> dict[str, float]:
+    """The three objects are a region of 30% of the picture, and two cut-outs of 58% of its height."""
+    times = {
+        "drop a photo": _drop(app, made["photo"]),
+        "drop it with its mask": _drop(app, made["photo"], made["mask"]),
     }
-    tab = Tab(page, "place")
-    drop(tab, picture=made["photo"], second=EXAMPLES / "cutouts/cup.png")
-    times |= {"place: drag": drag(tab), "place: slider": _slide(tab, "Warmth")}
-    tab = Tab(page, "light")
-    drop(tab, picture=made["photo"])
-    times["light: slider"] = _slide(tab, "Warmth")
-    tab = Tab(page, "inpaint")
-    tab.open("picture", made["photo"])
-    times["inpaint: stroke"] = drag(tab)
-    tab = Tab(page, "enhance")
-    return times | {
-        "enhance: drop to preview": drop(tab, picture=made["dark"]),
-        "enhance: slider": _slide(tab, "Strength"),
-    }
+    app.open("object", EXAMPLES / "cutouts/bear.webp", EXAMPLES / "cutouts/robot.webp")
+    times["slider of a cut-out"] = _slide(app, "Warmth")
+    times["drag a cut-out"], times["let go of it"] = _drag(app, "box.middle")
+    times["drag the sun"] = _drag(app, "sun.at")[0]
+    app.press("mask")
+    times |= {"slider of a region": _slide(app, "Warmth"), "brush stroke": _stroke(app, "Brush")}
+    app.press("Whole picture")
+    times |= {"slider of the whole picture": _slide(app, "Warmth"), "PNG download": _export(app)}
+    app.switch("Enhance")
+    return times | {"enhancement slider": _slide(app, "Brighten"), "removal stroke": _stroke(app, "Remove")}
 
 
 def run() -> None:
     rows = defaultdict(list)
     with chromium() as browser, tempfile.TemporaryDirectory() as folder:
         page, start = browser.new_page(viewport={"width": 1440, "height": 900}), time.perf_counter()
+        page.set_default_timeout(300_000)
         with serve() as (url, server):
-            page.goto(url)
-            page.locator(".harmony-empty").first.wait_for()
+            app = Visitor(page, url)
             ready = time.perf_counter() - start
             for size in SIZES.values():
                 made = write_inputs(Path(folder), size)
-                page.goto(url)
                 with watching_memory(psutil.Process(server.pid), 0.05) as memory:
-                    times = _visit(page, made)
+                    times = _visit(app, made)
                 for name, value in (times | {"server's peak MB": max(memory)}).items():
                     rows[name].append(f"{value:.0f}")
-    table(
-        f"App: ms. The page was ready {ready:.1f} s after the command",
-        ["", *SIZES],
-        [[k, *row] for k, row in rows.items()],
-    )
+    title = f"App, with three objects: ms. The page was ready {ready:.1f} s after the command"
+    table(title, ["", *SIZES], [[name, *row] for name, row in rows.items()])

@@ -38,5 +38,5 @@ def test_a_wheel_holds_all_that_it_needs(model, image, mask, pair, tmp_path):
     run(shutil.which("harmony", path=site / "bin"), "harmonize", pair[0], "--mask", pair[1], "-o", "out.png")
     assert np.array_equal(pixels(tmp_path / "out.png"), model.harmonize(image, mask))
     with serve("-m", "harmony", "app", cwd=tmp_path, **environment) as (url, _):
-        for path in ("/", "/harmony/static/editor.js", "/harmony/examples/scenes/lake.jpg"):
+        for path in ("/", "/harmony/static/main.js", "/harmony/examples/scenes/lake.jpg"):
             assert httpx.get(url + path, timeout=60).status_code == 200

@@ -39,13 +39,11 @@ def region_of(mask: np.ndarray | None, frame: Frame) -> np.ndarray:
     return shares.reshape(_CELLS, _CELLS).astype(np.float32)
 
 
-def cube(edit: "Edit") -> bytes:
-    """The file's contents. A gain that varies over the picture becomes its mean over the edit's region."""
-    gain, weights = (cv2.resize(x, (3 * _CELLS,) * 2) for x in (edit.gain, edit.region))
-    edit = replace(edit, gain=np.average(gain.reshape(-1, 3), 0, weights.ravel()).astype(np.float32).reshape(1, 1, 3))
-    greys = _mapped(edit, np.linspace(0, 1, _SIZES[1])[:, None].repeat(3, 1))
+def cube(*edits: "Edit") -> bytes:
+    """The file's contents, for one edit after another."""
+    greys = _mapped(edits, np.linspace(0, 1, _SIZES[1])[:, None].repeat(3, 1))
     size = _SIZES[int(np.abs((greys[:-2:2] + greys[2::2]) / 2 - greys[1::2]).max() > _CLOSE)]
-    table = _mapped(edit, np.indices((size,) * 3).reshape(3, -1)[::-1].T / (size - 1))  # red changes fastest
+    table = _mapped(edits, np.indices((size,) * 3).reshape(3, -1)[::-1].T / (size - 1))  # red changes fastest
     lines = "%.5f %.5f %.5f\n" * len(table) % tuple(table.ravel().tolist())
     return _MARK + f'TITLE "Harmony"\nLUT_3D_SIZE {size}\n{lines}'.encode()
 
@@ -60,5 +58,11 @@ def is_ours(path: Path) -> bool:
         return file.read(len(_MARK)) == _MARK
 
 
-def _mapped(edit: "Edit", colours: np.ndarray) -> np.ndarray:
-    return apply(Picture(np.ascontiguousarray(colours[None], np.float32)), edit).pixels[0]
+def _mapped(edits: tuple["Edit", ...], colours: np.ndarray) -> np.ndarray:
+    """A gain that varies over the picture becomes its mean over the edit's region."""
+    picture = Picture(np.ascontiguousarray(colours[None], np.float32))
+    for edit in edits:
+        gain, weights = (cv2.resize(x, (3 * _CELLS,) * 2) for x in (edit.gain, edit.region))
+        mean = np.average(gain.reshape(-1, 3), 0, weights.ravel()).astype(np.float32)
+        picture = apply(picture, replace(edit, gain=mean.reshape(1, 1, 3)))
+    return picture.pixels[0]

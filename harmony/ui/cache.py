@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import is_dataclass
+from operator import itemgetter
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -18,9 +19,7 @@ class Cache:
     """The least recently used goes first. What several threads want at once is made only once."""
 
     def __init__(self, megabytes: int, age: float) -> None:
-        self._entries: TTLCache[Hashable, tuple[Any]] = TTLCache(
-            megabytes * 2**20, age, getsizeof=lambda entry: _weight(entry) + _OVERHEAD
-        )
+        self._entries: TTLCache[Hashable, tuple[Any, int]] = TTLCache(megabytes * 2**20, age, getsizeof=itemgetter(1))
         self._making: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._lock = threading.Lock()
 
@@ -29,12 +28,13 @@ class Cache:
             making = self._making.setdefault(key, threading.RLock())
         with making:
             with self._lock:
-                entry = self._entries.get(key)
+                if entry := self._entries.get(key):
+                    self._entries[key] = entry  # renews its age
             return entry[0] if entry else self.put(key, make())
 
     def put(self, key: Hashable, value: T) -> T:
         with self._lock, suppress(ValueError):  # it is larger than the whole cache
-            self._entries[key] = (value,)
+            self._entries[key] = value, _weight(value) + _OVERHEAD
         return value
 
     def pop(self, key: Hashable) -> Any:

@@ -111,7 +111,9 @@ class Cutout(Object):
         assert layer.mask is not None
         assert layer.picture is not None
         mask = painting.inwards(layer.mask, self.settings, (np.ptp(self.cut.box, axis=0) * self._extent).max())
-        return replace(layer, mask=mask, picture=replace(layer.picture, alpha=convert(mask, layer.picture.pixels.dtype)))
+        return replace(
+            layer, mask=mask, picture=replace(layer.picture, alpha=convert(mask, layer.picture.pixels.dtype))
+        )
 
     @property
     def _aspect(self) -> float:

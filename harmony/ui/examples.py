@@ -16,7 +16,7 @@ class Example(NamedTuple):
 
 
 def _placed(name: str, scene: str, cutout: str, x: float, y: float, width: float) -> Example:
-    item = {"name": cutout.partition(".")[0].capitalize(), "file": f"cutouts/{cutout}", "marks": [{"mask": None}]}
+    item = {"name": name, "file": f"cutouts/{cutout}", "marks": [{"mask": None}]}
     item |= {"placement": Placement(x=x, y=y, width=width).model_dump()}
     return Example(name, BLANK | {"picture": f"{scene}.jpg", "objects": [CUTOUT | item]})
 
@@ -33,10 +33,10 @@ def _whole(name: str, picture: str, divider: float | None = 0.5, **settings: obj
 _LEAVES = Shape().model_dump() | {"marks": [{"mask": "masks/lake.png"}]}
 EXAMPLES = {
     "Place a cut-out": [
-        _placed("Sneaker on a quay", "backgrounds/quay", "sneaker.webp", 0.28, 0.83, 0.31),
-        _placed("Bear on the shore", "backgrounds/shore", "bear.webp", 0.8, 0.77, 0.29),
-        _placed("Robot at sunset", "backgrounds/sunset", "robot.webp", 0.77, 0.52, 0.18),
-        _placed("Astronaut at dusk", "scenes/launch-pad", "astronaut.png", 0.25, 0.66, 0.5),
+        _placed("Sneaker", "backgrounds/quay", "sneaker.webp", 0.28, 0.83, 0.31),
+        _placed("Bear", "backgrounds/shore", "bear.webp", 0.8, 0.77, 0.29),
+        _placed("Robot", "backgrounds/sunset", "robot.webp", 0.77, 0.52, 0.18),
+        _placed("Astronaut", "scenes/launch-pad", "astronaut.png", 0.25, 0.66, 0.5),
     ],
     "Harmonize a composite": [
         _masked("Meadow", "meadow", 0.76),

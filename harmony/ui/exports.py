@@ -19,7 +19,7 @@ from .work import Work
 def save(work: Work, asked: Export, path: Path) -> None:
     rendering = Rendering(work)
     if asked.format == "cube":
-        lut.write(_edits(rendering, asked.selected), path)
+        path.write_bytes(lut.cube(*_edits(rendering, asked.selected)))
     elif asked.format == "psd":
         psd.check_size(work.size)
         rendering.layers().save(path)

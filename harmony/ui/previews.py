@@ -1,4 +1,4 @@
-"""What the canvas shows: a quick frame at once, the download's own pixels at rest, and a cut-out while it is dragged."""
+"""What the canvas shows: a quick frame at once, the download's own pixels at rest, and a dragged cut-out."""
 
 from dataclasses import replace
 
@@ -34,7 +34,7 @@ def detail(work: Work, asked: Detail) -> Response:
 
 
 def lifted(work: Work, asked: Question) -> Response:
-    """The picture without a cut-out, the cut-out, and its shadow, with the boxes of those two in shares of the first."""
+    """The picture without a cut-out, the cut-out, and its shadow, with those two's boxes in shares of the first."""
     rendering = Rendering(work)
     cutout = rendering.object(asked.selected)
     if not isinstance(cutout, Cutout):

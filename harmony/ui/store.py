@@ -48,7 +48,7 @@ class Store:
         return self.folder / f"{secrets.token_hex(16)}{suffix}"
 
     def add(self, path: Path, size: tuple[int, int], secret: str) -> str:
-        """Take over a file from `new_path`. Its id follows from it and its browser's secret, so it outlives a restart."""
+        """Take over a file from `new_path`. Its id, made of it and a browser's secret, outlives a restart."""
         salt = hashlib.sha256((secret or secrets.token_hex(16)).encode()).digest()
         with path.open("rb") as file:
             key = hashlib.file_digest(file, lambda: hashlib.sha256(salt)).hexdigest()[:40]

@@ -1,0 +1,38 @@
+// Restores the work when the page opens, and saves it whenever it changes.
+
+/** @import { Server } from "./server.js" */
+/** @import { Workspace } from "./workspace.js" */
+
+const UNKEPT = "This browser cannot keep your work, so a reload would lose it: download the result before you leave.";
+
+/** @param {Workspace} workspace @param {Server} server */
+export async function keep(workspace, server) {
+  const { history, state } = workspace;
+  let [saving, warned, saved] = [false, false, /** @type {unknown} */ (null)];
+  server.onUnkept = () => {
+    if (!warned) workspace.say({ text: UNKEPT, error: true });
+    warned = true;
+  };
+  const work = await server.vault.open(`harmony:${server.root}`).catch(() => null);
+  if (work) {
+    Object.assign(history, { steps: work.steps, now: work.now });
+    Object.assign(state, { format: work.format });
+    for (const { document } of history.steps) if (document) withListedModels(document, workspace.options.models);
+    server.names = work.names;
+    await server.recall();
+  }
+  const save = async () => {
+    if (saving || saved === history.current || history.steps.length === 1) return;
+    [saving, saved] = [true, history.current];
+    await server.vault.save({ steps: history.steps, now: history.now, names: server.names, format: state.format }).catch(server.onUnkept);
+    saving = false;
+    save();
+  };
+  saved = history.current;
+  workspace.listeners.push(save);
+}
+
+/** The app may have been started with other models since. @param {Record<string, any>} document @param {Record<string, string[]>} models */
+function withListedModels(document, models) {
+  for (const [field, names] of Object.entries(models)) if (!names.includes(document[field])) delete document[field];
+}

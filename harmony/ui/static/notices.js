@@ -1,0 +1,37 @@
+// The line over the picture: what is being worked on, what went wrong, or what else a dropped file could be.
+
+/** @import { Notice } from "./types.js" */
+/** @import { Server } from "./server.js" */
+/** @import { Workspace } from "./workspace.js" */
+import { make, one } from "./dom.js";
+
+const OFFERED = 12_000; // ms
+
+export class Notices {
+  /** @type {Notice | null} */
+  #offering = null;
+
+  /** @param {HTMLElement} root @param {Workspace} workspace @param {Server} server */
+  constructor(root, workspace, server) {
+    this.box = one(root, ".notice");
+    this.workspace = workspace;
+    this.server = server;
+  }
+
+  refresh() {
+    const { box, workspace } = this;
+    const [doing, share] = [...this.server.progress.values()].at(-1) ?? [];
+    const notice = doing ? null : workspace.notice;
+    const [line, text] = [one(box, "p"), doing ? `${doing}…` : (notice?.text ?? "")];
+    box.hidden = !text;
+    box.classList.toggle("working", !!doing);
+    box.classList.toggle("error", !!notice?.error);
+    if (line.textContent !== text) line.textContent = text;
+    if (share) one(box, "progress").setAttribute("value", `${share}`);
+    else one(box, "progress").removeAttribute("value");
+    if (notice === this.#offering) return;
+    this.#offering = notice;
+    one(box, ".offers").replaceChildren(...Object.entries(notice?.offers ?? {}).map(([name, onclick]) => make("button", { onclick }, name)));
+    if (notice && !notice.error) setTimeout(() => workspace.notice === notice && workspace.say(null), OFFERED);
+  }
+}
