@@ -44,8 +44,9 @@ def test_a_click_counts_at_once_a_part_can_go_and_a_thing_can_be_removed(blank, 
     rows, columns = np.nonzero(hat[: box_of(truth)[1] + 70])
     blank.drop(saved(photo, tmp_path / "bear.png"))
     blank.press("Select")
-    blank.drag((0.5, 0.62), settle=False)
-    assert overlap(whole := got_mask(blank), truth) > 0.9
+    blank.drag((0.61, 0.56), settle=False)
+    whole = got_mask(blank)
+    assert overlap(whole, truth) > 0.9
     blank.page.keyboard.down("Shift")
     blank.drag((columns.mean() / 600, rows.mean() / 400))
     blank.page.keyboard.up("Shift")
@@ -55,7 +56,7 @@ def test_a_click_counts_at_once_a_part_can_go_and_a_thing_can_be_removed(blank, 
     blank.drag((columns.mean() / 600, rows.mean() / 400))
     assert np.array_equal(got_mask(blank), rest)
     blank.press("Delete", "Remove", "Click on")
-    blank.drag((0.5, 0.62))
+    blank.drag((0.61, 0.56))
     assert np.abs(got(blank) - 190.0).max() < 16
 
 

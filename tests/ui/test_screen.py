@@ -63,7 +63,9 @@ def test_after_a_failed_request_the_screen_and_the_download_agree(blank):
     blank.page.route("**/harmony/preview*", lambda route: route.fulfill(status=500))
     blank.set("Exposure", 3)
     expect(blank.message).to_contain_text("The server failed")
-    assert disagreement(screen(blank), first := got(blank)) < 1
+    first = got(blank)
+    assert disagreement(screen(blank), first) < 1
     blank.page.unroute("**/harmony/preview*")
-    assert disagreement(second := got(blank), screen(blank)) < 1 and second.mean() > first.mean() + 20
+    second = got(blank)
+    assert disagreement(screen(blank), second) < 1 and second.mean() > first.mean() + 20
     expect(blank.message).to_be_hidden()
