@@ -41,7 +41,8 @@ class Edit:
     def mean(edits: Sequence["Edit"], weights: Sequence[float] | None = None) -> "Edit":
         """The average of some edits."""
         parts = zip(*(vars(edit).values() for edit in edits), strict=True)
-        return Edit(*(_mean(part, weights) for part in parts))
+        shares = np.ones(len(edits)) if weights is None else np.asarray(weights, float)
+        return Edit(*(_mean(part, shares / shares.sum()) for part in parts))
 
     def colourless(self) -> "Edit":
         """The same change of brightness, under which greys stay grey."""
@@ -79,9 +80,10 @@ class Edit:
         return Edit(curves, matrix, gain, float(strength), float(keep_colour), region)
 
 
-def _mean(parts: Sequence[Any], weights: Sequence[float] | None) -> Any:
+def _mean(parts: Sequence[Any], shares: np.ndarray) -> Any:
     """Of numbers, or of arrays that are first stretched to one size."""
-    if not np.ndim(parts[0]):
-        return float(np.average(parts, 0, weights))
+    if not isinstance(parts[0], np.ndarray):
+        return float(parts[0] + shares @ np.subtract(parts, parts[0]))  # exact, where they are equal
     size = max(part.shape[:2] for part in parts)[::-1]
-    return np.average([resize(part, size) for part in parts], 0, weights).astype(np.float32)
+    values = np.array([resize(part, size) for part in parts])
+    return (shares @ values.reshape(len(values), -1)).reshape(values.shape[1:]).astype(np.float32)

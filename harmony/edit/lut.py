@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ..errors import HarmonyError
-from ..imaging.arrays import decimate
+from ..imaging.arrays import bounds, decimate
 from ..imaging.metadata import SOFTWARE
 from ..imaging.picture import Picture
 from .render import Frame, apply
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 SUFFIX = ".cube"
 _MARK = f"# {SOFTWARE}\n".encode()
 _SIZES = 33, 65  # points a side: every editor reads both
-_CLOSE = 0.5 / 255  # how far the smaller table may miss a grey between two of its points
+_CLOSE = 0.2 / 255  # how far the smaller table may miss the greys between its points, on average
 _CELLS = 16  # a side, in a region
 
 
 def region_of(mask: np.ndarray | None, frame: Frame) -> np.ndarray:
     """What share of a 0-255 mask lies in each cell of a grid over its picture."""
-    if mask is None or not (box := cv2.boundingRect(mask))[2]:
+    if mask is None or not (box := bounds(mask))[2]:
         return np.ones((1, 1), np.float32)
     (x, y, across, down), (left, top, width, height) = box, frame
     sample = decimate(mask[y : y + down, x : x + across], (64, 64)) + np.float32(1e-3)
@@ -44,7 +44,7 @@ def cube(edit: "Edit") -> bytes:
     gain, weights = (cv2.resize(x, (3 * _CELLS,) * 2) for x in (edit.gain, edit.region))
     edit = replace(edit, gain=np.average(gain.reshape(-1, 3), 0, weights.ravel()).astype(np.float32).reshape(1, 1, 3))
     greys = _mapped(edit, np.linspace(0, 1, _SIZES[1])[:, None].repeat(3, 1))
-    size = _SIZES[int(np.abs((greys[:-2:2] + greys[2::2]) / 2 - greys[1::2]).max() > _CLOSE)]
+    size = _SIZES[int(np.abs((greys[:-2:2] + greys[2::2]) / 2 - greys[1::2]).mean() > _CLOSE)]
     table = _mapped(edit, np.indices((size,) * 3).reshape(3, -1)[::-1].T / (size - 1))  # red changes fastest
     lines = "%.5f %.5f %.5f\n" * len(table) % tuple(table.ravel().tolist())
     return _MARK + f'TITLE "Harmony"\nLUT_3D_SIZE {size}\n{lines}'.encode()

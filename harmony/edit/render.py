@@ -1,5 +1,6 @@
 """Applying an edit to the original pixels, at any size, a few rows at a time."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ import cv2
 import numpy as np
 
 from ..imaging import colour
-from ..imaging.arrays import Window, convert, peak
+from ..imaging.arrays import Window, bounds, convert, peak
 from ..imaging.picture import Picture
 from .axes import LUMA
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from .edit import Edit
 
 LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
-_WINDOW = 24_000  # pixels: few enough for a window's floats to stay in the processor's cache
+_WINDOW = 48_000  # pixels: few enough for a window's floats to stay in the processor's cache
 _LUMA = np.array([LUMA], np.float32)
 _DARK = 4 / 255  # where colour is kept, this much is added to both brightnesses, so that noise is not blown up
 
@@ -51,6 +52,12 @@ def apply_in_place(picture: Picture, edit: "Edit", mask: np.ndarray | None = Non
             blend(pixels, edited, weights, edit.strength)
 
 
+def preview(pixels: np.ndarray, edit: "Edit", frame: Frame) -> np.ndarray:
+    """A few uint8 sRGB pixels under an edit, as float32 levels that are not rounded."""
+    edited = _Painter(edit, frame, pixels.dtype).paint(pixels, np.s_[: pixels.shape[0], : pixels.shape[1]])
+    return pixels + (edited - pixels) * np.float32(edit.strength)
+
+
 def blend(pixels: np.ndarray, new: np.ndarray, mask: np.ndarray | None, share: np.ndarray | float) -> None:
     """Move pixels, in place, a `share` of the way to `new`, but not where the mask is 0.
 
@@ -62,19 +69,22 @@ def blend(pixels: np.ndarray, new: np.ndarray, mask: np.ndarray | None, share: n
         new *= cv2.merge([share] * 3) if isinstance(share, np.ndarray) else share
         new += old
         new.clip(0, peak(pixels.dtype), out=new)
-    new = (new if pixels.dtype.kind == "f" else np.rint(new, out=new)).astype(pixels.dtype, copy=False)
+    if pixels.dtype == np.uint8:
+        new = cv2.convertScaleAbs(new)
+    else:
+        new = (new if pixels.dtype.kind == "f" else np.rint(new, out=new)).astype(pixels.dtype, copy=False)
     cv2.copyTo(new, mask, pixels)  # type: ignore[arg-type]
 
 
 def windows(size: tuple[int, int], mask: np.ndarray | None) -> Iterator[Window]:
     """Windows of a few rows each that together cover a mask, and little else."""
-    left, top, width, height = (0, 0, *size) if mask is None else cv2.boundingRect(mask)
+    left, top, width, height = (0, 0, *size) if mask is None else bounds(mask)
     step = max(1, _WINDOW // max(width, 1))
     for start in range(top, top + height, step):
         rows = slice(start, min(start + step, top + height))
-        x, _, count, _ = (0, 0, width, 0) if mask is None else cv2.boundingRect(mask[rows, left : left + width])
-        if count:
-            yield rows, slice(left + x, left + x + count)
+        columns = (0, width - 1) if mask is None else mask[rows, left : left + width].max(0).nonzero()[0]
+        if len(columns):
+            yield rows, slice(left + int(columns[0]), left + int(columns[-1]) + 1)
 
 
 class _Painter:
@@ -99,7 +109,7 @@ class _Painter:
         edited = cv2.transform(cv2.LUT(convert(pixels, self.index_type), self.table), self.matrix)
         if self.gain is not None:
             rows = self.rows[window[0]]
-            first, last = int(rows[0]), int(np.ceil(rows[-1])) + 1
+            first, last = int(rows[0]), math.ceil(rows[-1]) + 1
             shares = np.maximum(1 - np.abs(rows[:, None] - np.arange(first, last, dtype=np.float32)), 0)
             edited *= np.dot(shares, self.gain[first:last, window[1]].reshape(last - first, -1)).reshape(edited.shape)
         edited.clip(0, self.white, out=edited)

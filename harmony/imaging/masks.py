@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import HarmonyError
 from . import files, labels
-from .arrays import peak, resize
+from .arrays import bands, peak, resize
 from .picture import Picture
 from .raster import check_size
 
@@ -119,7 +119,7 @@ def _levelled(values: np.ndarray) -> np.ndarray:
     lowest, highest, _, _ = cv2.minMaxLoc(values)
     if lowest == highest:
         return np.full_like(values, 255 * (highest == 1 or highest > 127))
-    if (lowest, highest) == (0, 255) and not cv2.hasNonZero(cv2.inRange(values, np.array(1), np.array(254))):
+    if (lowest, highest) == (0, 255) and all((values[rows] + np.uint8(1)).max() < 2 for rows in bands(values)):
         return values
     counts = np.ravel(cv2.calcHist([values], [0], None, [256], [0, 256]))[int(lowest) : int(highest) + 1]
     floor, top = lowest + _plateau(counts), highest - _plateau(counts[::-1])

@@ -3,13 +3,12 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
-from ..imaging.arrays import convert, resize, thin
+from ..imaging.arrays import bounds, convert, resize, thin
 from ..imaging.picture import Picture
 
 
@@ -37,7 +36,7 @@ def view(picture: Picture, mask: np.ndarray | None, size: int) -> View:
 
 def closer(mask: np.ndarray, margin: float) -> tuple[slice, slice]:
     """A window round a mask, with a margin given as a share of its size. It magnifies by eight times at most."""
-    left, top, width, height = cv2.boundingRect(mask)
+    left, top, width, height = bounds(mask)
     reach = math.ceil(max(margin * max(width, height), (max(mask.shape) / 8 - max(width, height)) / 2))
     return (
         slice(max(top - reach, 0), min(top + height + reach, mask.shape[0])),

@@ -11,7 +11,8 @@ from ..imaging.filters import Field, blurred
 from ..imaging.picture import Picture
 from .layers import PlacedLayer
 
-_BAND = 100_000  # pixels that are worked on at a time
+_BAND = 200_000  # pixels that are worked on at a time
+_MEAN = np.full((3, 1), 1 / 3, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,9 @@ class Finish:
             if self.wrap:
                 _wrap(pixels, alpha, kept, self.wrap, window)
             if self.grain is not None:
-                down, across = np.arange(start, rows.stop), np.arange(width)
-                pixels += self.grain.take(down, 0, mode="wrap").take(across, 1, mode="wrap")
+                tile = self.grain.take(np.arange(start, rows.stop), 0, mode="wrap")
+                for left in range(0, width, tile.shape[1]):
+                    pixels[:, left : left + tile.shape[1]] += tile[:, : width - left]
             result.pixels[rows] = _stored(pixels, result.pixels.dtype)
             if self.blur:
                 result.alpha[rows] = _stored(alpha[kept], result.alpha.dtype)
@@ -86,11 +88,13 @@ def _wrap(pixels: np.ndarray, alpha: np.ndarray, kept: slice, wrap: Wrap, window
     """In place. Light is added along the edge, and only as far as the background is the brighter."""
     open_ = blurred(1 - alpha, wrap.width, border=cv2.BORDER_REPLICATE)[kept]
     rim = np.flatnonzero((open_ > 0.02) & (alpha[kept] > 0))
+    if not len(rim):
+        return
     share = (np.minimum(open_.ravel()[rim] - 0.02, 0.5) * wrap.amount).clip(0, 1)[:, None]
     flat = pixels.reshape(-1, 3)
     own, behind = flat.take(rim, 0) ** 2, wrap.behind.over(window).reshape(-1, 3).take(rim, 0) ** 2
     excess = np.maximum(behind - own, 0)
-    brighter = ((behind - own).mean(1, keepdims=True) / (excess.mean(1, keepdims=True) + 1e-6)).clip(0, 1)
+    brighter = ((behind - own) @ _MEAN / (excess @ _MEAN + 1e-6)).clip(0, 1)
     flat[rim] = np.sqrt(own + share * brighter * excess * behind)
 
 

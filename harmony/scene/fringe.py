@@ -4,18 +4,19 @@ A pixel of opacity `a` shows `a * front + (1 - a) * back`. Both colours change s
 grid, from the edge's pixels alone. Nothing else is ever held in floats.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from ..imaging.arrays import bands, convert, resize
+from ..imaging.arrays import bands, bounds, convert, resize
 from ..imaging.picture import Picture
 
 _CELLS = 160  # along the longer side of what is visible
 _RIM = 3  # pixels beside the soft ones that show each side's own colour
+_KEPT = 200_000  # an edge of fewer pixels is gathered only once
 _DOUBT = 0.1  # how far the backdrop's fitted colour may be off, beside the front's, as a ratio of variances
 
 
@@ -46,8 +47,12 @@ class _Edge:
             self.near[picture.alpha == 0] = 0
         self.cell = max(2.0, max(picture.size) / _CELLS)
         self.shape = int(soft.shape[0] / self.cell) + 1, int(soft.shape[1] / self.cell) + 1
+        self._kept = {x: list(self._found(x)) for x in (False, True)} if cv2.countNonZero(self.near) < _KEPT else None
 
-    def pixels(self, *, rim: bool) -> Iterator[_Pixels]:
+    def pixels(self, *, rim: bool) -> Iterable[_Pixels]:
+        return self._kept[rim] if self._kept else self._found(rim)
+
+    def _found(self, rim: bool) -> Iterator[_Pixels]:
         assert self.picture.alpha is not None
         chosen = self.near if rim else self.soft
         for band in bands(chosen):
@@ -82,7 +87,7 @@ def _unmixed(picture: Picture, *, photographed: bool) -> Picture:
     if picture.alpha is None:
         return picture
     soft = cv2.inRange(convert(picture.alpha, np.uint8), np.array(1), np.array(254))
-    x, y, width, height = cv2.boundingRect(soft)
+    x, y, width, height = bounds(soft)
     if not width:
         return picture
     window = np.s_[max(y - _RIM, 0) : y + height + _RIM, max(x - _RIM, 0) : x + width + _RIM]

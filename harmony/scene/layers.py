@@ -10,7 +10,7 @@ import numpy as np
 from ..edit.edit import Edit
 from ..edit.render import apply, apply_in_place, blend, windows
 from ..imaging import masks
-from ..imaging.arrays import Window, convert, resize, within
+from ..imaging.arrays import Window, bounds, convert, resize, within
 from ..imaging.picture import Picture
 from .outline import Outline
 
@@ -54,7 +54,7 @@ class PlacedLayer:
         """The same cut-out with no more than a narrow margin of transparency."""
         assert self.mask is not None
         assert self.picture is not None
-        x, y, width, height = cv2.boundingRect(self.mask)
+        x, y, width, height = bounds(self.mask)
         left, top = max(x - 2, 0), max(y - 2, 0)
         window = np.s_[top : y + height + 2, left : x + width + 2]
         return PlacedLayer(
@@ -85,7 +85,11 @@ class PlacedLayer:
                 joined = share + convert(below.alpha[window], np.float32) * (1 - share)
                 np.copyto(below.alpha[window], convert(joined, below.alpha.dtype), where=self.mask[window] > 0)
                 share = share / np.maximum(joined, 1e-6)
-            blend(below.pixels[window], self.picture.pixels[window].astype(np.float32), self.mask[window], share)
+            pixels, own = below.pixels[window], self.picture.pixels[window]
+            if pixels.dtype == np.uint8:
+                pixels[:] = cv2.blendLinear(own, pixels, share, 1 - share)
+            else:
+                blend(pixels, own.astype(np.float32), self.mask[window], share)
 
     def preview(self, size: tuple[int, int], smaller: tuple[int, int]) -> "PlacedLayer":
         """In 8-bit sRGB, for a scene that is shrunk from one size to another."""
