@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api.analysis import Analysis, Decomposition
+    from .api.clips import Clip
     from .api.cutting import cutout
     from .api.figures import Figures
     from .api.layer import Layer, compose
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Analysis",
+    "Clip",
     "Composite",
     "Decomposition",
     "Edit",
@@ -41,6 +43,7 @@ __all__ = [
 # Imported on first use: torch takes a second, which `harmony --help` should not wait for.
 _HOMES = {
     "api.analysis": ("Analysis", "Decomposition"),
+    "api.clips": ("Clip",),
     "api.cutting": ("cutout",),
     "api.figures": ("Figures",),
     "api.layer": ("Layer", "compose"),

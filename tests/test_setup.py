@@ -98,5 +98,5 @@ def test_start_installs_when_the_requirements_change_and_passes_on_its_arguments
         assert done.returncode == 3, done.stderr
         return done.stdout.splitlines()
 
-    installed = ["pip install -e .", "True app --port 1"]
+    installed = ["pip install -e .[video]", "True app --port 1"]
     assert (start("numpy"), start("numpy"), start("numpy>=2")) == (installed, installed[1:], installed)

@@ -1,7 +1,7 @@
 """A cut-out as a user describes it, and the plain paste."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..scene.layers import PlacedLayer
 from ..scene.placing import Anchor
 from ..scene.shadow import Choice
 from ..scene.site import Site
+from . import cutting
 
 Light = Mapping[str, float]
 
@@ -56,6 +57,10 @@ class Layer:
     @property
     def effects(self) -> Effects:
         return Effects(self.shadow, **{name: getattr(self, name) for name in AMOUNTS})
+
+    def prepared(self) -> "Layer":
+        """As a model places it: cut out if need be, and with no fringe."""
+        return replace(self, cutout=cutting.prepared(files.read(self.cutout), self.cut))
 
     def placed(self, background: Picture) -> PlacedLayer:
         where = self.at, self.scale, self.rotate, self.flip, self.fit, self.anchor

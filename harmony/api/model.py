@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import HarmonyError
-from ..imaging import files, masks
+from ..edit.edit import Edit
+from ..errors import HarmonyError, check_keep_colour, check_strength
+from ..imaging import clips, files, masks
 from ..imaging.files import Source
 from ..imaging.masks import MaskSource
 from ..imaging.picture import Picture
@@ -22,8 +23,9 @@ from ..scene.layers import PlacedLayer, Scene
 from ..scene.placing import Anchor
 from ..scene.shadow import Choice
 from ..weights import checkpoints
-from . import cutting
-from .analysis import NO_LIGHT, Analysis, Decomposition
+from . import clip_layers, cutting
+from .analysis import NO_LIGHT, Analysis, Decomposition, offsets
+from .clips import Clip, masked
 from .layer import Cutouts, Layer, Light, layers_of
 
 
@@ -36,7 +38,8 @@ class Model:
     """It keeps nothing of any picture, so threads can share it.
 
     An image or mask is a path, a Pillow image or a numpy array (RGB; uint8, uint16, or floats from 0 to 1). Results
-    have the image's size and form. In a mask, white is foreground.
+    have the image's size and form. In a mask, white is foreground. `harmonize`, `compose` and `relight` also take the
+    path of a video or an animation, and then give a `Clip`.
     """
 
     def __init__(self, network: Network, device: str | None = None) -> None:
@@ -81,6 +84,10 @@ class Model:
         """
         if mask is None:
             raise HarmonyError("Harmonizing needs a mask that selects the pasted object.")
+        if clips.is_clip(image):
+            if native or snap:
+                raise HarmonyError(f"{'native' if native else 'snap'} is for pictures, not for clips.")
+            return self._in_clip(image, mask, invert, self._checked(strength, light, keep_colour))
         if not native:
             return self._harmonizing(image, mask, invert, snap).render(strength, light, keep_colour)
         if strength != 1 or light or keep_colour:
@@ -123,6 +130,16 @@ class Model:
         layers = layers_of(cutout, **place, **effects, strength=strength, light=light, keep_colour=keep_colour)
         if invert and len(layers) > 1:
             raise HarmonyError("The background can take the light of one layer, not of several.")
+        if any(map(clips.is_clip, (background, *(layer.cutout for layer in layers)))):
+            if layered:
+                raise HarmonyError("layered is for pictures, not for clips.")
+            looks = {x: self._checked(x.strength, x.light, x.keep_colour) for x in layers}
+            return clip_layers.composed(
+                background,
+                layers,
+                invert,
+                lambda scene, placed, x: self._composing(scene, placed, invert).edit(*looks[x]),
+            )
         picture = files.read(background)
         parts: list[Part] = []
         for layer in layers:
@@ -147,7 +164,14 @@ class Model:
     ) -> Any:
         """Give a picture, or a region, the light of `like`, offset by `light`. Either may be left out."""
         self._needs_light()
-        return self._relighting(image, like, mask).render(strength, light)
+        if not clips.is_clip(image):
+            return self._relighting(image, like, mask).render(strength, light)
+        source, look = None if like is None else files.read(like), self._checked(strength, light, 0)
+
+        def analyse(picture: Picture, region: np.ndarray | None) -> Edit:
+            return self._relighting(picture, source, None if region is None else masks.Exact(region)).edit(*look)
+
+        return masked(image, mask, analyse)
 
     def decompose(self, image: Source, mask: MaskSource | None = None, light: Light | None = None) -> Decomposition:
         """Reflectance and illumination of the harmonized picture or, with no mask, of the picture itself."""
@@ -184,8 +208,19 @@ class Model:
         )
         return replace(analysis, deliver=files.form_of(background)).detached()
 
+    def _checked(self, strength: float, light: Light | None, keep_colour: float) -> tuple[float, Light, float]:
+        """The arguments of an edit that is made later."""
+        offsets(self.axes, light)
+        return check_strength(strength), dict(light or {}), check_keep_colour(keep_colour)
+
+    def _in_clip(self, clip: Source, matte: MaskSource, invert: bool, look: tuple[float, Light, float]) -> Clip:
+        def analyse(picture: Picture, region: np.ndarray) -> Edit:
+            return self._harmonizing(picture, masks.Exact(region), False).edit(*look)
+
+        return masked(clip, matte, analyse, invert=invert, needs_background=True)
+
     def _placing(self, picture: Picture, layer: Layer, invert: bool) -> Analysis:
-        return replace(self._composing(picture, _placed(layer, picture), invert), effects=layer.effects)
+        return replace(self._composing(picture, layer.prepared().placed(picture), invert), effects=layer.effects)
 
     def _composing(self, picture: Picture, cutout: PlacedLayer, invert: bool) -> Analysis:
         assert cutout.picture is not None
@@ -213,10 +248,6 @@ class Model:
     def _needs_light(self) -> None:
         if not self.axes:
             raise HarmonyError(NO_LIGHT)
-
-
-def _placed(layer: Layer, background: Picture) -> PlacedLayer:
-    return replace(layer, cutout=cutting.prepared(files.read(layer.cutout), layer.cut)).placed(background)
 
 
 def _selected(mask: MaskSource, picture: Picture, invert: bool, snap: bool) -> np.ndarray:

@@ -5,10 +5,11 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from tqdm import tqdm
@@ -17,13 +18,16 @@ from .. import progress
 from ..edit import lut
 from ..edit.edit import Edit
 from ..errors import HarmonyError
-from ..imaging import files, psd, writing
+from ..imaging import clips, files, psd, writing
+from ..imaging.decoding import VIDEO
 from ..imaging.picture import Picture
 from ..inference import devices
 from ..scene.composite import Composite
 from . import outputs
 
 _WORKERS = min(4, os.cpu_count() or 1)
+
+Arguments = Sequence[Path | None]
 
 
 class Edited(NamedTuple):
@@ -36,102 +40,150 @@ class Edited(NamedTuple):
         self.result.save(path)
 
 
-def run(
-    job: Callable[..., Picture | Edited],
-    inputs: Sequence[Path | None],
-    out: str,
-    extension: str,
-    overwrite: bool = False,
-    layered: bool = False,
-    luts: Path | None = None,
-) -> bool:
-    """Call `job` with one path from each input and write what it returns. Returns whether every file succeeded.
+@dataclass
+class Batch:
+    """`job` is called with one path from each input. What it returns has a `save` and, if there are `luts`, an `edit`.
 
     The first input that is a folder leads. Other folders pair with it by file stem, and single files serve throughout.
     Results have the size of the first input. In a folder they replace only earlier results, unless `overwrite`.
-    A `layered` job returns a `Composite`, and so can write PSD files. `luts` is the file, or for folders the folder,
-    where a job's edit goes.
     """
-    folders = {path: files.pictures_in(path) for path in inputs if path and os.path.isdir(path)}
-    protected = outputs.Inputs((*filter(None, inputs), *chain(*folders.values())))
-    output, real = Path(out), os.path.realpath(out)
 
-    def check_format(target: Path, size: tuple[int, int] = (1, 1)) -> None:
-        if layered and psd.is_named(target):
+    job: Callable[..., Any]
+    inputs: Arguments
+    out: str
+    extension: str  # of results in a folder
+    overwrite: bool = False
+    layered: bool = False  # whether the job can write PSD files
+    luts: Path | None = None  # a file, or for folders a folder
+    moving: int = 0  # how many of the first inputs may be clips. The last input is the matte of the last of them
+
+    def __post_init__(self) -> None:
+        folders = [path for path in self.inputs if path and os.path.isdir(path)]
+        matted = self.moving and clips.is_clip(self.inputs[self.moving - 1])
+        self._folders = [path for path in folders if not (matted and path is self.inputs[-1])]  # not a clip's masks
+        listed = (files.pictures_in(path, (*files.SUFFIXES, *VIDEO)) for path in folders)
+        self._protected = outputs.Inputs((*filter(None, self.inputs), *chain(*listed)))
+
+    def run(self) -> bool:
+        """Returns whether every file succeeded."""
+        if self._folders:
+            return self._run_folder(self._folders[0])
+        if self.luts:
+            lut.check_name(self.luts)
+        assert self.inputs[0] is not None
+        target, real = Path(self.out), os.path.realpath(self.out)
+        spelled_as_folder = os.path.basename(self.out) in ("", ".", "..")
+        if spelled_as_folder or os.path.isdir(real) or not (target.suffix or os.path.exists(real)):
+            (target,) = self._in_output([self.inputs[0].stem], [self._clip_in(self.inputs)])
+        with progress_bar(0 if self._clip_in(self.inputs) else 1.5):
+            self._write(self.inputs, target)
+        return True
+
+    def _run_folder(self, leader: Path) -> bool:
+        if self.luts and (self.luts.suffix.lower() == lut.SUFFIX or self.luts.is_file()):
+            raise HarmonyError(f"Each file in a folder has a LUT of its own: --lut must be a folder, not {self.luts}.")
+        leading = self._listed(leader)
+        sources = [self._clip_in([path if x == leader else x for x in self.inputs]) for path in leading]
+        targets = self._in_output(_names(leading), sources)
+        partners = _Partners(self._folders[1:], videos=any(sources))
+
+        def attempt(path: Path, target: Path, clip: Path | None) -> bool:
+            try:
+                with progress_bar(0) if clip else nullcontext():
+                    self._write([path if x == leader else partners.find(x, path) for x in self.inputs], target)
+            except HarmonyError as error:
+                tqdm.write(f"{path.name}: {error}", sys.stderr)
+                return False
+            return True
+
+        # A clip takes every core by itself, and on this thread Ctrl+C reaches it.
+        workers, unit = (1, "file") if any(sources) else (min(_WORKERS, len(leading)), "picture")
+        pool = ThreadPoolExecutor(workers)
+        with devices.shared_by(workers):
+            try:
+                each: Callable[..., Iterator[bool]] = pool.map if workers > 1 else map
+                failures = sum(
+                    not ok for ok in tqdm(each(attempt, leading, targets, sources), total=len(leading), unit=unit)
+                )
+            finally:
+                pool.shutdown(cancel_futures=True)
+        if failures:
+            print(f"{failures} of {len(leading)} {unit}s failed.", file=sys.stderr)
+        return not failures
+
+    def _listed(self, folder: Path) -> list[Path]:
+        """Its pictures, or its videos if it has no pictures or results are to be videos."""
+        pictures = files.pictures_in(folder)
+        videos = files.pictures_in(folder, VIDEO) if folder in self.inputs[: self.moving] else []
+        if videos and (not pictures or f".{self.extension.lower()}" in clips.CONTAINERS):
+            return videos
+        if not pictures:
+            raise HarmonyError(f"{folder} holds no pictures.")
+        if videos:
+            print(f"The videos in {folder} are left out: add --format mp4 to take them instead.", file=sys.stderr)
+        return pictures
+
+    def _clip_in(self, arguments: Arguments) -> Path | None:
+        return next(filter(clips.is_clip, arguments[: self.moving]), None)
+
+    def _in_output(self, names: Sequence[str], sources: Arguments) -> list[Path]:
+        """The targets in the output folder. A clip keeps its own format, unless another for clips is asked for."""
+        if os.path.isfile(os.path.realpath(self.out)):
+            raise HarmonyError(f"{Path(self.out)} is a file, but this output must be a folder.")
+        asked, targets = f".{self.extension}", []
+        for name, clip in zip(names, sources, strict=True):
+            suffix = next(x for x in (asked, clip.suffix, ".mp4") if x.lower() in clips.FORMATS) if clip else asked
+            targets.append(Path(self.out, name + suffix))
+            if not clip:
+                self._check_format(targets[-1])
+        if not self.overwrite:
+            every = chain(targets, map(self._lut_for, targets) if self._folders else ())
+            outputs.check_replaceable(path for path in every if path and path not in self._protected)
+        return targets
+
+    def _lut_for(self, target: Path) -> Path | None:
+        return self.luts / (target.stem + lut.SUFFIX) if self.luts and self._folders else self.luts
+
+    def _check_format(self, target: Path, size: tuple[int, int] = (1, 1)) -> None:
+        if self.layered and psd.is_named(target):
             psd.check_size(size)
         else:
             writing.format_for(target, size)
 
-    def in_output(names: Sequence[str]) -> list[Path]:
-        if os.path.isfile(real):
-            raise HarmonyError(f"{output} is a file, but this output must be a folder.")
-        targets = [output / f"{name}.{extension}" for name in names]
-        check_format(targets[0])
-        if not overwrite:
-            every = chain(targets, map(lut_for, targets) if folders else ())
-            outputs.check_replaceable(target for target in every if target and target not in protected)
-        return targets
-
-    def lut_for(target: Path) -> Path | None:
-        return luts / (target.stem + lut.SUFFIX) if luts and folders else luts
-
-    def write(arguments: Sequence[Path | None], target: Path) -> None:
+    def _write(self, arguments: Arguments, target: Path) -> None:
         assert arguments[0] is not None
-        check_format(target, files.size_of(arguments[0]))
-        for path in filter(None, (target, table := lut_for(target))):
-            if path in protected:
+        if self._clip_in(arguments):
+            clips.check_name(target)
+        else:
+            self._check_format(target, files.size_of(arguments[0]))
+        for path in filter(None, (target, table := self._lut_for(target))):
+            if path in self._protected:
                 raise HarmonyError(f"{path} is one of the inputs: choose another output.")
-        (result := job(*arguments)).save(target)
-        if table and not isinstance(result, Picture):
+        (result := self.job(*arguments)).save(target)
+        if table:
             result.edit.save(table)
 
-    if luts and not folders:
-        lut.check_name(luts)
-    elif luts and (luts.suffix.lower() == lut.SUFFIX or luts.is_file()):
-        raise HarmonyError(f"Each picture in a folder has a LUT of its own, so --lut must be a folder, not {luts}.")
-    if not folders:
-        assert inputs[0] is not None
-        with progress_bar():
-            spelled_as_folder = os.path.basename(out) in ("", ".", "..")
-            is_folder = spelled_as_folder or os.path.isdir(real) or not (output.suffix or os.path.exists(real))
-            write(inputs, in_output([inputs[0].stem])[0] if is_folder else output)
-        return True
-    leader, leading = next(iter(folders.items()))
-    if not leading:
-        raise HarmonyError(f"{leader} holds no pictures.")
-    targets = in_output(_names(leading))
-    by_stem: dict[tuple[Path, str], list[Path]] = defaultdict(list)
-    for folder, paths in folders.items():
-        for path in paths:
-            by_stem[folder, normalize("NFC", path.stem)].append(path)
 
-    def partner(given: Path | None, path: Path) -> Path | None:
-        if given is None or given not in folders or given == leader:
-            return path if given == leader else given
-        found = by_stem.get((given, normalize("NFC", path.stem)), [])
+class _Partners:
+    """The files in some folders, by stem. For clips, a video or a folder of masks counts too."""
+
+    def __init__(self, folders: Sequence[Path], *, videos: bool) -> None:
+        self._folders = folders
+        self._found: dict[tuple[Path, str], set[Path]] = defaultdict(set)
+        for folder in folders:
+            for path in files.pictures_in(folder, files.SUFFIXES + VIDEO * videos):
+                self._found[folder, normalize("NFC", path.stem)].add(path)
+            for path in filter(Path.is_dir, folder.iterdir()) if videos else ():
+                self._found[folder, normalize("NFC", path.name)].add(path)
+
+    def find(self, given: Path | None, path: Path) -> Path | None:
+        """What an input holds for one of the leading files."""
+        if given is None or given not in self._folders:
+            return given
+        found = self._found[given, normalize("NFC", path.stem)]
         if len(found) != 1:
             raise HarmonyError(f"{given} has {'more than one' if found else 'no'} picture named {path.stem}.")
-        return found[0]
-
-    def attempt(path: Path, target: Path) -> bool:
-        try:
-            write([partner(given, path) for given in inputs], target)
-        except HarmonyError as error:
-            tqdm.write(f"{path.name}: {error}", sys.stderr)
-            return False
-        return True
-
-    workers = min(_WORKERS, len(leading))
-    pool = ThreadPoolExecutor(workers)
-    with devices.shared_by(workers):
-        try:
-            done = tqdm(pool.map(attempt, leading, targets), total=len(leading), unit="picture")
-            failures = sum(not ok for ok in done)
-        finally:
-            pool.shutdown(cancel_futures=True)
-    if failures:
-        print(f"{failures} of {len(leading)} pictures failed.", file=sys.stderr)
-    return not failures
+        return min(found)
 
 
 def _names(paths: list[Path]) -> list[str]:
@@ -150,12 +202,15 @@ def _names(paths: list[Path]) -> list[str]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[None]:
-    """Within the block, work that turns out slow shows how far it is."""
+def progress_bar(delay: float = 1.5) -> Iterator[None]:
+    """Show the progress of the block, once it has taken some seconds."""
 
     def move(what: str, share: float) -> None:
+        if round(100 * share) < bar.n:
+            bar.reset()
         bar.set_description_str(f"{what}: ", refresh=False)
         bar.update(round(100 * share) - bar.n)
 
-    with tqdm(total=100, delay=1.5, leave=False, bar_format="{l_bar}{bar}") as bar, progress.listening(move):
+    layout = "{l_bar}{bar}| {remaining} left"
+    with tqdm(total=100, delay=delay, leave=False, bar_format=layout) as bar, progress.listening(move):
         yield

@@ -7,6 +7,14 @@ from typer import Argument, Option
 
 MODEL_HELP = "A bundled name, a checkpoint file or a Hub repo id."
 Image = Annotated[Path, Argument(help="A picture, or a folder of them.")]
+Footage = Annotated[Path, Argument(help="A picture, a video or an animation, or a folder of them.")]
+Matte = Annotated[
+    Path,
+    Option(
+        help="White selects. A file, or a folder of masks with the pictures' stems. "
+        "For a clip: a matte video, a folder with a mask for each frame, or one still mask."
+    ),
+]
 Mask = Annotated[Path, Option(help="White selects. A file, or a folder of masks with the pictures' stems.")]
 Output = Annotated[
     str, Option("--output", "-o", metavar="PATH", help="A file, whose extension picks the format, or a folder.")

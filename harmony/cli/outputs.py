@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from ..edit import lut
 from ..errors import HarmonyError
-from ..imaging import decoding
+from ..imaging import clips, decoding
 from ..imaging.metadata import SOFTWARE
 from ..imaging.writing import destination
 
@@ -69,5 +69,7 @@ def _same_folder(output: Path, other: Path) -> bool:
 def _is_foreign(path: Path) -> bool:
     if os.path.isfile(path):
         with suppress(HarmonyError, OSError):
-            return not lut.is_ours(path) if path.suffix == lut.SUFFIX else decoding.header(path).software != SOFTWARE
+            if path.suffix == lut.SUFFIX:
+                return not lut.is_ours(path)
+            return not clips.is_ours(path) if clips.is_clip(path) else decoding.header(path).software != SOFTWARE
     return os.path.lexists(path)

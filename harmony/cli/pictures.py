@@ -1,5 +1,6 @@
-"""The commands that change pictures."""
+"""The commands that change pictures and clips."""
 
+import signal
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,12 +13,27 @@ from typer import Argument, Option
 import harmony
 
 from ..errors import HarmonyError, check_keep_colour, check_strength, finite
-from .options import Format, Image, Invert, KeepColour, Light, Lut, Mask, Model, Output, Overwrite, Shadow, Strength
+from .options import (
+    Footage,
+    Format,
+    Image,
+    Invert,
+    KeepColour,
+    Light,
+    Lut,
+    Mask,
+    Matte,
+    Model,
+    Output,
+    Overwrite,
+    Shadow,
+    Strength,
+)
 
 
 def harmonize(
-    image: Image,
-    mask: Mask,
+    image: Footage,
+    mask: Matte,
     output: Output,
     strength: Strength = 1.0,
     invert: Invert = False,
@@ -34,14 +50,18 @@ def harmonize(
     options["keep_colour"] = check_keep_colour(keep_colour)
 
     def job(path: Path, region: Path) -> Any:
+        if _moves(path):
+            return loaded.harmonize(path, region, invert=invert, snap=snap, **options)
         return _rendered(loaded.analyse(harmony.read(path), region, invert, snap=snap), path, options)
 
-    run_batch(job, [image, mask], output, extension, overwrite, lut=lut)
+    run_batch(job, [image, mask], output, extension, overwrite, luts=lut, moving=1)
 
 
 def compose(
-    background: Image,
-    cutout: Annotated[Path, Argument(help="A cut-out or a photograph of a subject, or a folder of them.")],
+    background: Footage,
+    cutout: Annotated[
+        Path, Argument(help="A cut-out, a photograph of a subject or a clip with alpha, or a folder of them.")
+    ],
     output: Output,
     at: Annotated[
         str | None, Option(metavar="X,Y", help="Where the anchor goes, in pixels. By default, the middle.")
@@ -53,7 +73,7 @@ def compose(
     fit: Annotated[float | None, Option(help="The object's height, as a share of the background's.")] = None,
     scale: float = 1.0,
     rotate: Annotated[float, Option(help="Degrees anticlockwise.")] = 0.0,
-    mask: Annotated[Path | None, Option(help="Cuts exactly this out of the picture.")] = None,
+    mask: Annotated[Path | None, Option(help="Cuts exactly this out of the picture, or of the clip.")] = None,
     cut: Annotated[bool, Option(help="Cut the subject out of an opaque picture, or keep its rectangle.")] = True,
     flip: Annotated[bool, Option("--flip", help="Mirror left to right.")] = False,
     strength: Strength = 1.0,
@@ -72,6 +92,7 @@ def compose(
     overwrite: Overwrite = False,
 ) -> None:
     """Place a cut-out on a background and harmonize it. An output that ends in .psd keeps the layers apart."""
+    from ..api import clip_layers
     from ..imaging import masks
     from ..scene import placing
     from ..scene.effects import Effects
@@ -84,19 +105,23 @@ def compose(
     options["keep_colour"] = check_keep_colour(keep_colour)
 
     def job(scene: Path, subject: Path, region: Path | None) -> Any:
-        picture = harmony.read(subject)
-        if region:
+        picture: Any = subject if _moves(subject) else harmony.read(subject)
+        if region and _moves(subject):
+            picture = clip_layers.cut(subject, region)
+        elif region:
             picture = placing.cut(picture, masks.read(region, picture, needs_background=False))
         layer = harmony.Layer(
             picture, centre, scale, rotate, flip, fit=fit, anchor=anchor, cut=cut and not region, **vars(effects)
         )
+        if _moves(scene) or _moves(subject):
+            return loaded.compose(scene, replace(layer, **options), invert=invert)
         return _rendered(loaded.analyse_layer(harmony.read(scene), layer, invert), subject, options)
 
-    run_batch(job, [background, cutout, mask], output, extension, overwrite, layered=True, lut=lut)
+    run_batch(job, [background, cutout, mask], output, extension, overwrite, layered=True, luts=lut, moving=2)
 
 
 def relight(
-    image: Image,
+    image: Footage,
     output: Output,
     like: Annotated[Path | None, Option(help="A picture whose light to take, or a folder of them.")] = None,
     light: Light = None,
@@ -113,9 +138,11 @@ def relight(
     loaded, options = _load(model, strength, light)
 
     def job(path: Path, source: Path | None, region: Path | None) -> Any:
+        if _moves(path):
+            return loaded.relight(path, source, mask=region, **options)
         return _edited(loaded.analyse_light(harmony.read(path), source, region), options)
 
-    run_batch(job, [image, like, mask], output, extension, overwrite, lut=lut)
+    run_batch(job, [image, like, mask], output, extension, overwrite, luts=lut, moving=1)
 
 
 def inpaint(
@@ -140,7 +167,7 @@ def inpaint(
 
 
 def enhance(
-    image: Image,
+    image: Footage,
     output: Output,
     strength: Strength = 1.0,
     lut: Lut = None,
@@ -148,7 +175,7 @@ def enhance(
     extension: Format = "png",
     overwrite: Overwrite = False,
 ) -> None:
-    """Give an underexposed photograph a good exposure."""
+    """Give an underexposed photograph or clip a good exposure."""
     from ..inference import enhancement
     from ..weights.checkpoints import load_for
     from .batch import Edited
@@ -157,10 +184,12 @@ def enhance(
     network = load_for("enhance", model)
 
     def job(path: Path) -> Any:
+        if _moves(path):
+            return harmony.enhance(path, strength, model)
         found = enhancement.estimate(network, picture := harmony.read(path))
         return Edited(found.render(picture, strength), replace(found.edit, strength=strength))
 
-    run_batch(job, [image], output, extension, overwrite, lut=lut)
+    run_batch(job, [image], output, extension, overwrite, luts=lut, moving=1)
 
 
 def _load(model: str, strength: float, light: list[str] | None) -> tuple["harmony.Model", dict[str, Any]]:
@@ -171,6 +200,12 @@ def _load(model: str, strength: float, light: list[str] | None) -> tuple["harmon
     moves: dict[str, Any] = {axis.strip(): value for axis, _, value in (text.partition("=") for text in light or [])}
     offsets(loaded.axes, moves)
     return loaded, {"strength": check_strength(strength), "light": moves}
+
+
+def _moves(path: Path) -> bool:
+    from ..imaging.clips import is_clip
+
+    return is_clip(path)
 
 
 def _shadow(text: str | None) -> Any:
@@ -203,15 +238,13 @@ def _edited(analysis: "harmony.Analysis", options: dict[str, Any]) -> Any:
 
 
 def run_batch(
-    job: Callable[..., Any],
-    inputs: list[Path | None],
-    output: str,
-    extension: str,
-    overwrite: bool,
-    layered: bool = False,
-    lut: Path | None = None,
+    job: Callable[..., Any], inputs: list[Path | None], output: str, extension: str, overwrite: bool, **options: Any
 ) -> None:
-    from . import batch
+    from .batch import Batch
 
-    if not batch.run(job, inputs, output, extension.lstrip("."), overwrite, layered, lut):
-        raise typer.Exit(1)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that an unfinished file is removed
+    try:
+        if not Batch(job, inputs, output, extension.lstrip("."), overwrite, **options).run():
+            raise typer.Exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, before)

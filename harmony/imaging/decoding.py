@@ -15,11 +15,15 @@ from PIL import ExifTags, Image, ImageCms, IptcImagePlugin, PngImagePlugin, Unid
 
 from ..errors import HarmonyError, cause
 from . import colour, png
+from .arrays import bands
 from .metadata import credits_in
 from .raster import MAX_PIXELS, Header, Raster, check_single, check_size, upright, upright_size
 
 HEIC = (".heic", ".heif")
-VIDEO = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".mpg", ".mpeg", ".mts", ".m2ts", ".3gp", ".ogv")
+VIDEO = (
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts"),
+    *(".3gp", ".ogv", ".mxf", ".flv"),
+)
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # What decoders raise on a damaged file: each has its own.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, TypeError, struct.error)
@@ -85,7 +89,7 @@ def naming(name: str) -> Iterator[None]:
         raise HarmonyError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels.") from error
     except UnidentifiedImageError as error:
         if name.lower().endswith(VIDEO):
-            raise HarmonyError(f"{name} is a video, not a picture: export its frames to a folder first.") from error
+            raise HarmonyError(f"{name} is a video, but a picture is needed here.") from error
         if name.lower().endswith(HEIC) and "HEIF" not in _formats():
             raise HarmonyError(f"{name} is a HEIC file: run `pip install pillow-heif` to read it.") from error
         raise HarmonyError(f"{name} is damaged, or is not a JPEG, PNG, WebP, TIFF, AVIF or HEIC picture.") from error
@@ -118,7 +122,11 @@ def _values(image: Image.Image) -> np.ndarray:
         values, clear = np.asarray(image), image.info.get("transparency")
         return values if clear is None else np.dstack([values, (values != clear) * np.uint16(65535)])
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    values = np.empty((image.height, image.width, len(mode)), np.uint8)
+    for rows in bands(values):  # whole, Pillow would copy it three times
+        band = image.crop((0, rows.start, image.width, min(rows.stop, image.height)))
+        values[rows] = np.atleast_3d(np.asarray(band if band.mode == mode else band.convert(mode)))
+    return values[..., 0] if mode == "L" else values
 
 
 def _from_pillow(image: Image.Image, values: np.ndarray) -> Raster:

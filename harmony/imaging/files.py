@@ -6,12 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from ..errors import HarmonyError, cause
-from . import colour, decoding, writing
+from . import clips, colour, decoding, writing
 from .arrays import bands, convert
+from .clips.footage import Footage
 from .decoding import opened
 from .picture import Picture
 from .raster import Raster, check_size
@@ -24,10 +26,10 @@ Source = str | os.PathLike[str] | Image.Image | np.ndarray | Picture
 SUFFIXES = (*writing.FORMATS, *decoding.HEIC, ".jfif", ".bmp", ".gif")
 
 
-def pictures_in(folder: Path) -> list[Path]:
+def pictures_in(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
     """The picture files directly in a folder, without hidden ones, in order of name."""
     try:
-        return sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and not p.name.startswith("."))
+        return sorted(p for p in folder.iterdir() if p.suffix.lower() in suffixes and not p.name.startswith("."))
     except OSError as error:
         raise HarmonyError(f"Cannot read the folder {folder}: {cause(error)}.") from error
 
@@ -55,9 +57,12 @@ def size_of(path: Path) -> tuple[int, int]:
     return decoding.header(path).size
 
 
-def write(source: Source, path: str | os.PathLike[str]) -> None:
-    """Save a picture, all or nothing, in the format of the path's extension, with its profile, depth and alpha."""
-    writing.save(read(source), Path(path))
+def write(source: Source | Footage, path: str | os.PathLike[str]) -> None:
+    """Save a picture or a clip, all or nothing, in the format of the path's extension, with its colours and alpha."""
+    if isinstance(source, Footage):
+        clips.save(source, Path(path))
+    else:
+        writing.save(read(source), Path(path))
 
 
 def like(source: Source, result: Picture) -> Any:
@@ -116,6 +121,8 @@ def _picture(raster: Raster, floats: str) -> Picture:
     array = np.atleast_3d(array)
     alpha = np.ascontiguousarray(array[..., -1]) if array.shape[2] in (2, 4) else None
     pixels = array[..., : 3 if array.shape[2] > 2 else 1]
+    if array.shape[2] == 4 and array.dtype.kind == "u":
+        pixels = cv2.cvtColor(array, cv2.COLOR_RGBA2RGB)  # ten times as fast as numpy's copy
     if profile and colour.space_of(profile) == "GRAY":  # only its tone curve matters
         pixels = convert(colour.grey_curve(profile), pixels.dtype)[convert(pixels, np.uint16)]
     pixels = np.ascontiguousarray(pixels) if pixels.shape[2] == 3 else np.repeat(pixels, 3, 2)

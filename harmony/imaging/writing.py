@@ -30,7 +30,7 @@ FORMATS = {
 }
 # The longest side that each format's usual decoder opens.
 _SIDES = {"PNG": 1_000_000, "JPEG": 65_500, "WebP": 16_383, "AVIF": 32_768}
-_OPTIONS: dict[str, dict[str, Any]] = {
+OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
     "WebP": {"lossless": True, "exact": True, "method": 1, "quality": 20},
     "AVIF": {"quality": 90, "subsampling": "4:4:4"},
@@ -65,7 +65,7 @@ def save(picture: "Picture", path: Path) -> None:
         else:
             image = picture.to_pillow()
             info = {str(key): value for key, value in image.info.items()} | {"exif": picture.credits.exif(SOFTWARE)}
-            image.save(temporary, kind, **_OPTIONS[kind], **info)
+            image.save(temporary, kind, **OPTIONS[kind], **info)
 
 
 def destination(path: Path) -> Path:

@@ -58,10 +58,10 @@ def missing(scene: np.ndarray, own: np.ndarray) -> np.ndarray:
     return lack * ramp(np.linalg.norm(lack) / 3**0.5 * 255, 0.9, 1.4)
 
 
-def tile(noise: np.ndarray) -> np.ndarray:
-    """A square of that noise in RGB, which is the same on every run."""
+def tile(noise: np.ndarray, moment: int = 0) -> np.ndarray:
+    """A square of that noise in RGB, which is the same on every run, and another at each moment of a clip."""
     white, clumped = (cv2.transform(x, _AXES.T * size) for x, size in zip(_patterns(), noise, strict=True))
-    return white + clumped
+    return np.roll(white + clumped, (149 * moment, 61 * moment**2), (0, 1)) if moment else white + clumped
 
 
 @cache

@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 from itertools import product
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import cv2
 import numpy as np
 
 from ..errors import HarmonyError, finite
 from ..imaging import colour
-from ..imaging.arrays import Window, bands, convert, resize, thin
+from ..imaging.arrays import Window, bands, convert, peak, resize, thin
 from ..imaging.picture import Picture
 from .layers import PlacedLayer
 from .outline import SIDE, Outline, is_severed
@@ -20,6 +20,10 @@ _FAINT = 0.1  # of a cut-out's greatest opacity: what is fainter counts for neit
 _BASELINE = 0.9  # of the scene's height: where a foot stands unless it is told
 
 Anchor = Literal["centre", "foot", "frame"]
+
+
+class OutOfView(HarmonyError):
+    pass
 
 
 def cut(picture: Picture, mask: np.ndarray) -> Picture:
@@ -40,8 +44,8 @@ def visible(cutout: Picture) -> Window:
     return np.s_[top:bottom, left:right]
 
 
-def place(
-    scene: Picture,
+def position(
+    size: tuple[int, int],
     cutout: Picture,
     at: tuple[float, float] | None,
     scale: float,
@@ -49,21 +53,20 @@ def place(
     flip: bool,
     fit: float | None = None,
     anchor: Anchor | None = None,
-) -> PlacedLayer:
-    """The cut-out on the scene's pixel grid, with the scene's depth and colour space. `Layer` explains the rest."""
+) -> tuple[np.ndarray, float]:
+    """Where the middle of a cut-out's frame goes in a scene of (width, height), and its scale. `Layer` explains."""
     if at is not None and np.shape(at) != (2,):
         raise HarmonyError(f"at must be a pair (x, y), not {at!r}.")
     if anchor not in (None, *get_args(Anchor)):
         raise HarmonyError(f"anchor must be one of {', '.join(get_args(Anchor))}, not {anchor!r}.")
     if anchor is None:  # a layer of the scene's own size was made to lie where it is
-        anchor = "frame" if at is None and fit is None and cutout.size == scene.size else "centre"
-    centre = np.array(scene.size) / 2 if at is None else np.array([finite("at", value) for value in at])
-    scale, angle = finite("scale", scale), math.radians(finite("rotate", rotate))
-    turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+        anchor = "frame" if at is None and fit is None and cutout.size == size else "centre"
+    centre = np.array(size) / 2 if at is None else np.array([finite("at", value) for value in at])
+    scale, turn = finite("scale", scale), _turn(rotate)
     outline = (_outline(cutout) - np.array(cutout.size) / 2) * (-1 if flip else 1, 1)
     turned = outline @ turn.T
     if fit is not None:
-        scale *= finite("fit", fit, 0.001, 10) * scene.size[1] / np.ptp(turned[:, 1])
+        scale *= finite("fit", fit, 0.001, 10) * size[1] / np.ptp(turned[:, 1])
     if not 0 < scale <= 1000:
         raise HarmonyError(f"scale must be above 0 and at most 1000, not {scale:g}.")
     if anchor == "centre":
@@ -71,8 +74,16 @@ def place(
     elif anchor == "foot":
         (left, top), (right, bottom) = scale * turned.min(0), scale * turned.max(0)
         if at is None:
-            centre[1] = max(_BASELINE * scene.size[1], (scene.size[1] + bottom - top) / 2)
+            centre[1] = max(_BASELINE * size[1], (size[1] + bottom - top) / 2)
         centre -= (left + right) / 2, bottom
+    return centre, scale
+
+
+def place(
+    scene: Picture, cutout: Picture, at: tuple[float, float] | None, scale: float, rotate: float, flip: bool, *rest: Any
+) -> PlacedLayer:
+    """The cut-out at its `position` on the scene's pixel grid, with the scene's depth and colour space."""
+    (centre, scale), turn = position(scene.size, cutout, at, scale, rotate, flip, *rest), _turn(rotate)
     size = np.array(cutout.size) * scale
     # Warping alone would alias.
     shrunk = _shrunk(cutout, (max(1, round(size[0])), max(1, round(size[1])))) if scale < 1 else None
@@ -91,24 +102,44 @@ def place(
     for y, x in product(range(top, bottom, _TILE), range(left, right, _TILE)):
         width, height = min(_TILE, right - x), min(_TILE, bottom - y)
         corners = (np.array([*product((x, x + width), (y, y + height))]) - centre) @ inverse.T + own / 2
-        start, stop = (np.clip(end, 0, own).astype(int) for end in (corners.min(0) - 2, corners.max(0) + 3))
-        if (stop <= start).any():
-            continue
+        only_moved = shrunk is None and (linear == np.eye(2)).all()
+        ends = (corners.min(0), corners.max(0)) if only_moved else (corners.min(0) - 2, corners.max(0) + 3)
+        start, stop = (np.clip(end, 0, own).astype(int) for end in ends)
         window = slice(start[1], stop[1]), slice(start[0], stop[0])
-        rgba = cutout.cropped(window).premultiplied() if shrunk is None else shrunk[window]
-        shift = centre - (x, y) - 0.5 - linear @ (own / 2 - 0.5 - start)
-        part = depth.with_premultiplied(cv2.warpAffine(rgba, np.column_stack([linear, shift]), (width, height)))
+        if (stop <= start).any() or (shrunk is None and cutout.alpha is not None and not cutout.alpha[window].any()):
+            continue
+        if only_moved:
+            part, (x, y) = (
+                _shown(cutout.cropped(window).astype(depth.pixels.dtype)),
+                (centre - reach + start).astype(int),
+            )
+        else:
+            rgba = cutout.cropped(window).premultiplied() if shrunk is None else shrunk[window]
+            shift = centre - (x, y) - 0.5 - linear @ (own / 2 - 0.5 - start)
+            part = depth.with_premultiplied(cv2.warpAffine(rgba, np.column_stack([linear, shift]), (width, height)))
         part = replace(part, pixels=colour.transform(part.pixels, cutout.profile, scene.profile)).astype(layer.dtype)
-        tile = np.s_[y - top : y - top + height, x - left : x - left + width]
+        tile = np.s_[y - top : y - top + part.size[1], x - left : x - left + part.size[0]]
         layer[tile], opacity[tile] = part.pixels, part.alpha
     placed = PlacedLayer.of(replace(scene, pixels=layer, alpha=opacity, credits=cutout.credits), int(left), int(top))
     if not np.any(placed.mask):
-        raise HarmonyError(f"No visible part of the cut-out lands on the {scene.size[0]}x{scene.size[1]} background.")
+        raise OutOfView(f"No visible part of the cut-out lands on the {scene.size[0]}x{scene.size[1]} background.")
     assert placed.mask is not None
     severed = cutout.alpha is not None and is_severed(cutout.alpha)
     if (centre - reach < 0).any() or (centre + reach > scene.size).any():  # what is out of view casts a shadow too
         return replace(placed, outline=_unclipped(cutout, linear * own, centre, reach, severed))
     return replace(placed, outline=Outline.of(placed.mask, (placed.left, placed.top), severed=severed))
+
+
+def _shown(cutout: Picture) -> Picture:
+    """With an alpha, under which no colour is hidden."""
+    if cutout.alpha is None:
+        return replace(cutout, alpha=np.full(cutout.size[::-1], peak(cutout.pixels.dtype), cutout.pixels.dtype))
+    return replace(cutout, pixels=cv2.copyTo(cutout.pixels, (cutout.alpha > 0).view(np.uint8)))
+
+
+def _turn(degrees: float) -> np.ndarray:
+    angle = math.radians(finite("rotate", degrees))
+    return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
 
 
 def _unclipped(cutout: Picture, edges: np.ndarray, centre: np.ndarray, reach: np.ndarray, severed: bool) -> Outline:

@@ -33,6 +33,8 @@ _BACKDROP = 0.004  # of the scene's longer side: blur beyond this sets a subject
 class Site:
     background: Picture
     layer: PlacedLayer  # a cut-out
+    settled: "Site | None" = None  # in a clip, an earlier frame whose sun, noise and focus hold, so that none wavers
+    moment: int = 0  # and this frame's number, by which the grain moves
 
     def part(self, edit: Edit | None, effects: Effects) -> Part:
         """The object and its shadow. With no edit, the object's own pixels stay as they are."""
@@ -45,26 +47,30 @@ class Site:
         side, wrap, noise, soft = (
             min(edit.strength * x, MOST) for x in (effects.shading, effects.wrap, effects.grain, effects.focus)
         )
-        sun, gains, tile = side and self._sun(effects), None, None
+        sun, gains, tile, held = side and self._sun(effects), None, None, self._held
         if sun and sun.opacity:
-            gains = shading.gains(self._outline, sun, side * self._daylight.shade**0.4)
-        blur = soft and soft * self._blur
-        if noise and grain.missing(self._noise, np.zeros(1)).any():
-            lack = grain.missing(self._noise, grain.measure(layer.picture) * math.exp(-2 * blur**2))
+            gains = shading.gains(self._outline, sun, side * held._daylight.shade**0.4)
+        blur = soft and soft * held._blur
+        if noise and grain.missing(held._noise, np.zeros(1)).any():
+            lack = grain.missing(held._noise, grain.measure(layer.picture) * math.exp(-2 * blur**2))
             lack[:, 1:] *= not self._surroundings.is_grey()
-            tile = grain.tile(lack * noise) if lack.any() else None
+            tile = grain.tile(lack * noise, self.moment) if lack.any() else None
         width = max(_WRAP_WIDTH * math.sqrt(self._outline.extent.prod()), 0.7) if wrap else 0
         return Finish(gains, blur, Wrap(self._behind, width, _WRAP * wrap) if wrap else None, tile).applied(layer)
 
+    @property
+    def _held(self) -> "Site":
+        return self.settled or self
+
     def _sun(self, effects: Effects) -> Shadow | None:
-        return self._found if isinstance(effects.shadow, str) else effects.shadow
+        return self._held._found if isinstance(effects.shadow, str) else effects.shadow
 
     def _shade(self, effects: Effects) -> Shade | None:
         sun = self._sun(effects)
         if not (sun and effects.shadow_strength) or (effects.shadow == "auto" and not self._stands):
             return None
         cast = casting.cast(self._outline, sun, self.background.size, self._brightness)
-        return cast and Shade.of(cast, self._outline, effects.shadow_strength * self._daylight.shade)
+        return cast and Shade.of(cast, self._outline, effects.shadow_strength * self._held._daylight.shade)
 
     @cached_property
     def _outline(self) -> Outline:
@@ -90,7 +96,7 @@ class Site:
     @cached_property
     def _stands(self) -> bool:
         foot = self._outline.foot / self.background.size
-        return not (self._outline.severed or foot[1] >= 1 or self._daylight.is_sky(foot))
+        return not (self._outline.severed or foot[1] >= 1 or self._held._daylight.is_sky(foot))
 
     @cached_property
     def _around(self) -> np.ndarray:
@@ -128,5 +134,5 @@ class Site:
         if subject:
             scene -= subject * max(scene - (focus.measure(self.background) or 0), 0)
         most = max(_BACKDROP * max(self.background.size), 4.5)
-        lack = math.sqrt(max(scene**2 - (focus.measure(self.layer.picture) or 0) ** 2, 0))
-        return float(lack * ramp(scene, *_SHARP) * ramp(scene, 1.4 * most, most))
+        share = float(ramp(scene, *_SHARP) * ramp(scene, 1.4 * most, most))
+        return share and share * math.sqrt(max(scene**2 - (focus.measure(self.layer.picture) or 0) ** 2, 0))

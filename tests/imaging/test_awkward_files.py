@@ -170,7 +170,7 @@ def test_a_preview_is_no_second_frame(tmp_path):
 
 def test_a_video_is_called_one(pair, tmp_path):
     (tmp_path / "clip.MP4").write_bytes(b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom" + bytes(64))
-    assert "is a video" in command("harmonize", tmp_path / "clip.MP4", "--mask", pair[1], "-o", tmp_path / "out.mp4")
+    assert "is a video" in command("inpaint", tmp_path / "clip.MP4", "--mask", pair[1], "-o", tmp_path / "out.mp4")
 
 
 def test_a_damaged_tiff_gives_a_picture_or_a_sentence(tmp_path):
