@@ -104,7 +104,7 @@ class Cutout(Object):
             picture, scale = self.work.kept(key, lambda: cut.picture.resized(smaller)), 1
         try:
             return placing.place(scene, picture, (x, y), scale, where.rotate, where.flip, anchor="frame")
-        except HarmonyError as error:
+        except placing.OutOfView as error:
             raise HarmonyError("This object is outside the picture: drag it back.") from error
 
     def edged(self, layer: PlacedLayer) -> PlacedLayer:
@@ -129,7 +129,7 @@ class Cutout(Object):
         site, work = self.site, self.work
         if work.full or any(self.settings.edge):
             outline = site.outline.scaled(np.divide(work.size, work.small.size)) if work.full else site.outline
-            site = Site(work.ground, replace(self.layer, outline=outline), work.daylight)
+            site = Site(work.ground, replace(self.layer, outline=outline), daylight=work.daylight)
         return site.finished(self.edit or Edit(strength=self.settings.strength), self.settings.effects)
 
     def _cut(self) -> Cut:

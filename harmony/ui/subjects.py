@@ -142,7 +142,8 @@ class Object(Subject):
         """On the small copy."""
         work = self.work.small
         return work.kept(
-            ("site", work.ground_key, self.shape_key), lambda: Site(work.ground, self.small.caster, work.daylight)
+            ("site", work.ground_key, self.shape_key),
+            lambda: Site(work.ground, self.small.caster, daylight=work.daylight),
         )
 
     @cached_property
