@@ -1,6 +1,7 @@
 """How much of the sun and of the sky an object hides from level ground."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -91,6 +92,7 @@ def _sun(outline: Outline, shadow: Shadow, frame: np.ndarray) -> Cast | None:
     return Cast(loss, start)
 
 
+@lru_cache(8)  # it stays as it is while the sun is dragged
 def _sky(outline: Outline, contact: float) -> Cast:
     """A ball hides radius ** 2 * height / distance ** 3 of the sky. High balls are summed on a coarse grid."""
     x, y, radius = outline.balls.T

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from starlette.responses import Response
 
+from ..imaging.arrays import bounds
 from ..imaging.picture import Picture
 from .cache import Cache
 
@@ -42,8 +43,8 @@ def _difference(old: Picture | None, new: Picture) -> tuple[int, int, int, int]:
         return 0, 0, *new.size
     changed = cv2.absdiff(old.pixels, new.pixels)
     if new.alpha is not None:
-        changed[..., 0] |= old.alpha != new.alpha
-    x, y, width, height = cv2.boundingRect(changed.reshape(len(changed), -1))
+        changed[old.alpha != new.alpha] = 1
+    x, y, width, height = bounds(changed.reshape(len(changed), -1))
     if not width:
         return 0, 0, 0, 0
     return x // 3 // _BLOCK * _BLOCK, y // _BLOCK * _BLOCK, (x + width + 2) // 3, y + height

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import is_dataclass
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -44,6 +44,18 @@ class Cache:
     def expire(self) -> None:
         with self._lock:
             self._entries.expire()
+
+
+class once(Generic[T]):
+    """As `cached_property`, whose lock in Python 3.11 would make every visitor wait for one visitor's slow work."""
+
+    def __init__(self, make: Callable[[Any], T]) -> None:
+        self.make = make
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return vars(instance).setdefault(self.make.__name__, self.make(instance))
 
 
 def _weight(value: Any) -> int:

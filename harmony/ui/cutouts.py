@@ -3,10 +3,8 @@
 import math
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from ..api import cutting
@@ -14,7 +12,7 @@ from ..api.analysis import Analysis
 from ..edit.edit import Edit
 from ..errors import HarmonyError
 from ..imaging import masks
-from ..imaging.arrays import convert, within
+from ..imaging.arrays import bounds, convert, within
 from ..imaging.picture import Picture
 from ..scene import placing
 from ..scene.composite import Part
@@ -22,6 +20,7 @@ from ..scene.layers import PlacedLayer, Scene
 from ..scene.outline import is_severed
 from ..scene.site import Site
 from . import painting
+from .cache import once
 from .document import Placement, Stamp
 from .subjects import Object
 
@@ -40,24 +39,24 @@ class Cut(NamedTuple):
 
 
 class Cutout(Object):
-    @cached_property
+    @once
     def cut(self) -> Cut:
         cache = self.work.store.costly if self.work.full else self.work.store.small
         return cache.kept(("cut", self.settings.file, self.settings.drawn), self._cut)
 
-    @cached_property
+    @once
     def placement(self) -> Placement:
         return self.settings.placement or self.small._first_placement()
 
-    @cached_property
+    @once
     def shape_key(self) -> Hashable:
         return self.work.document.picture, self.settings.file, self.settings.drawn, self.placement
 
-    @cached_property
+    @once
     def caster(self) -> PlacedLayer:
         return self.work.kept(("placed", self.shape_key), lambda: self.placed_on(self.work.ground).trimmed())
 
-    @cached_property
+    @once
     def layer(self) -> PlacedLayer:
         if not any(self.settings.edge):
             return self.caster
@@ -103,7 +102,7 @@ class Cutout(Object):
             key = "shrunk", self.settings.file, self.settings.drawn, smaller
             picture, scale = self.work.kept(key, lambda: cut.picture.resized(smaller)), 1
         try:
-            return placing.place(scene, picture, (x, y), scale, where.rotate, where.flip, anchor="frame")
+            return placing.place(scene, picture, (x, y), scale, where.rotate, where.flip, None, "frame")
         except placing.OutOfView as error:
             raise HarmonyError("This object is outside the picture: drag it back.") from error
 
@@ -138,7 +137,7 @@ class Cutout(Object):
         if item.marks != (Stamp(mask=None),):
             picture = cutting.lift(picture, self.work.painted(key, item))
         x, y, width, height = (
-            (0, 0, *picture.size) if picture.alpha is None else cv2.boundingRect(convert(picture.alpha, np.uint8))
+            (0, 0, *picture.size) if picture.alpha is None else bounds(convert(picture.alpha, np.uint8))
         )
         if not width:
             raise HarmonyError("Nothing is cut out yet: choose Edit cut-out, and select the object.")

@@ -16,7 +16,7 @@ class Example(NamedTuple):
 
 
 def _placed(name: str, scene: str, cutout: str, x: float, y: float, width: float) -> Example:
-    item = {"name": name, "file": f"cutouts/{cutout}", "marks": [{"mask": None}]}
+    item: dict[str, Any] = {"name": name, "file": f"cutouts/{cutout}", "marks": [{"mask": None}]}
     item |= {"placement": Placement(x=x, y=y, width=width).model_dump()}
     return Example(name, BLANK | {"picture": f"{scene}.jpg", "objects": [CUTOUT | item]})
 

@@ -39,4 +39,4 @@ def with_leftovers(part: np.ndarray, selected: np.ndarray) -> np.ndarray:
     rest = cv2.morphologyEx(((selected > 127) & (part < 128)).view(np.uint8), cv2.MORPH_OPEN, _THIN)
     count, labels = cv2.connectedComponents(rest)
     stays = np.bincount(labels[~near & (rest > 0)], minlength=count) > 0
-    return np.where(near & (cv2.dilate(stays[labels].view(np.uint8), _THIN) == 0), np.uint8(255), part)
+    return np.where(near & (cv2.dilate(stays[labels.astype(int)].view(np.uint8), _THIN) == 0), np.uint8(255), part)

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from starlette.responses import Response
 
 import harmony
 
 from ..edit.axes import AXES
-from ..imaging.arrays import Window
+from ..imaging.arrays import Window, bounds
 from ..imaging.masks import Exact
 from .answers import answer, encoded
 from .messages import Question
@@ -30,9 +29,10 @@ _LIGHTS = {
 
 def sliders(model: harmony.Model) -> Response:
     """The default model's axes keep their familiar order. Learned ones come strongest first."""
-    axes = [{"index": model.axes.index(x.name), "label": x.label, "idle": x.idle} for x in model.describe_axes()]
-    order = sorted(axes, key=lambda axis: axis["index"]) if model.axes == AXES else axes
-    return answer({"axes": order, "decomposes": model.decomposes})
+    axes = model.describe_axes()
+    order = sorted(axes, key=lambda axis: AXES.index(axis.name)) if model.axes == AXES else axes
+    listed = [{"index": model.axes.index(axis.name), "label": axis.label, "idle": axis.idle} for axis in order]
+    return answer({"axes": listed, "decomposes": model.decomposes})
 
 
 def strip(work: Work, asked: Question) -> Response:
@@ -61,7 +61,7 @@ def _lights(model: harmony.Model) -> dict[str, dict[str, float]]:
 
 def _square(mask: np.ndarray | None, size: tuple[int, int]) -> Window:
     """Round what a mask selects, as far as the picture allows."""
-    box = np.array((0, 0, *size) if mask is None else cv2.boundingRect(mask))
+    box = np.array((0, 0, *size) if mask is None else bounds(mask))
     side = min(int(1.15 * box[2:].max()) + 8, *size)
     left, top = (box[:2] + (box[2:] - side) // 2).clip(0, np.subtract(size, side)).tolist()
     return np.s_[top : top + side, left : left + side]

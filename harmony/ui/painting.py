@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ..imaging import masks
+from ..imaging.arrays import bounds
 from ..scene.layers import PlacedLayer
 from .document import Shape, Stroke
 
@@ -33,7 +34,7 @@ def paint(mask: np.ndarray, stroke: Stroke) -> None:
 
 def region(mask: np.ndarray, shape: Shape) -> PlacedLayer:
     """What a mask selects, with a shape's edge, in a window of its own."""
-    x, y, width, height = cv2.boundingRect(mask)
+    x, y, width, height = bounds(mask)
     shrink, feather = (value * max(width, height) / 100 for value in shape.edge)
     margin = int(max(-shrink, 0) + feather) + 3
     left, top = max(x - margin, 0), max(y - margin, 0)

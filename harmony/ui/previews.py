@@ -41,11 +41,12 @@ def lifted(work: Work, asked: Question) -> Response:
         raise HarmonyError("Only a cut-out can be moved.")
     layer = _unclipped(cutout, rendering.alone(cutout))
     assert layer.picture is not None
-    pictures, boxes = [rendering.flat(without=cutout), layer.picture], [((layer.left, layer.top), layer.picture.size)]
+    pictures = [rendering.flat(without=cutout), layer.picture]
+    boxes = [np.array([(layer.left, layer.top), layer.picture.size])]
     if cutout.shade:
         gain = cutout.shade.gain
         pictures.append(Picture(convert(gain.values ** np.float32(1 / 2.2), np.uint8)))
-        boxes.append((gain.corner, gain.cell * pictures[-1].size))
+        boxes.append(np.array([gain.corner, gain.cell * pictures[-1].size]))
     facts = {"boxes": [np.divide(box, work.size).ravel().tolist() for box in boxes]}
     return answer(facts | {"placement": cutout.placement.model_dump()}, [encoded(x) for x in pictures])
 

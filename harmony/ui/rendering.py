@@ -1,7 +1,6 @@
 """A document as pixels: the ground, its regions, the shadows, the cut-outs, and last the whole picture's light."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from ..imaging.picture import Picture
 from ..imaging.raster import MAX_PIXELS
 from ..scene.composite import Composite, Part
 from ..scene.layers import PlacedLayer, Scene
+from .cache import once
 from .cutouts import Cutout
 from .messages import View
 from .subjects import Object, Region, Subject, WholePicture
@@ -24,13 +24,13 @@ _ALL = np.s_[0:, 0:]
 class Rendering:
     def __init__(self, work: Work) -> None:
         self.work, self.whole = work, WholePicture(work, work.document.whole)
-        self.objects = [(Cutout if item.file else Region)(work, item) for item in work.document.objects]
+        self.objects: list[Object] = [(Cutout if item.file else Region)(work, item) for item in work.document.objects]
 
-    @cached_property
+    @once
     def present(self) -> list[Object]:
         _ = self.work.model, self.work.small.ground  # their failure is no one object's
         present = [each for each in self.objects if not (each.settings.hidden or each.problem)]
-        covered = sum(np.size(each.small.layer.mask) for each in present) / np.prod(self.work.small.size)
+        covered = sum(np.asarray(each.small.layer.mask).size for each in present) / np.prod(self.work.small.size)
         if covered * np.prod(self.work.size) > 3 * MAX_PIXELS:
             raise HarmonyError(f"The objects cover over {3 * MAX_PIXELS // 10**6} megapixels together: hide some.")
         return present

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import asdict, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +17,7 @@ from ..scene.layers import PlacedLayer
 from ..scene.shade import Shade
 from ..scene.site import Site
 from . import painting
+from .cache import once
 from .document import Item, Lit
 from .work import Work
 
@@ -32,7 +32,7 @@ class Subject(ABC):
     def small(self) -> Self:
         return self._small if self.work.full else self
 
-    @cached_property
+    @once
     def _small(self) -> Self:
         return type(self)(self.work.small, self.settings)
 
@@ -40,7 +40,7 @@ class Subject(ABC):
     def analysis(self) -> Analysis:
         return self.work.small.kept(("analysis", self.analysis_key), self.small.analyse)
 
-    @cached_property
+    @once
     def analysis_key(self) -> Hashable:
         return self.work.ground_key, self.work.document.model, self.settings.source, self.identity
 
@@ -57,11 +57,11 @@ class Subject(ABC):
     def is_changed(self) -> bool:
         return bool(self.settings.source or any(self.settings.light))
 
-    @cached_property
+    @once
     def edit_key(self) -> Hashable:
         return self.analysis_key, self.settings.strength, self.settings.light, self.settings.keep_colour
 
-    @cached_property
+    @once
     def edit(self) -> Edit | None:
         if not self.is_changed:
             return None
@@ -128,7 +128,7 @@ class Object(Subject):
     def is_changed(self) -> bool:
         return self.settings.harmonize or super().is_changed
 
-    @cached_property
+    @once
     def problem(self) -> str | None:
         """Why it is left out of the picture, if it is."""
         try:
@@ -146,7 +146,7 @@ class Object(Subject):
             lambda: Site(work.ground, self.small.caster, daylight=work.daylight),
         )
 
-    @cached_property
+    @once
     def shade(self) -> Shade | None:
         item, work = self.settings, self.work
         if not item.shadow_strength:
@@ -189,7 +189,7 @@ class Region(Object):
     def shape_key(self) -> Hashable:
         return self.settings.drawn
 
-    @cached_property
+    @once
     def layer(self) -> PlacedLayer:
         def make() -> PlacedLayer:
             layer = painting.region(self._mask, self.settings)
@@ -207,7 +207,7 @@ class Region(Object):
     @property
     def grade(self) -> Part | None:
         mask = self.layer.coverage(self.work.size) if self.settings.invert else None
-        return self.edit and Part(self.layer if mask is None else PlacedLayer(~mask), self.edit)
+        return Part(self.layer if mask is None else PlacedLayer(~mask), self.edit) if self.edit else None
 
     @property
     def part(self) -> Part:

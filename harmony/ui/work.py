@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import TypeVar
 
-import cv2
 import numpy as np
 
 import harmony
 
 from ..imaging import files, masks
-from ..imaging.arrays import Window, resize, within
+from ..imaging.arrays import Window, bounds, resize, within
 from ..imaging.picture import Picture
 from ..inference import enhancement, matting
 from ..scene.daylight import Daylight
 from ..weights import checkpoints
 from . import painting
+from .cache import once
 from .catalogue import Catalogue
 from .document import Document, Shape, Stamp, Stroke
 from .store import Store, Upload
@@ -42,7 +42,7 @@ class Work:
     def small(self) -> "Work":
         return self._small if self.full else self
 
-    @cached_property
+    @once
     def _small(self) -> "Work":
         return replace(self, full=False)
 
@@ -80,7 +80,7 @@ class Work:
 
         return make() if self.full else self.kept(("painted", key, shape.drawn), make)
 
-    @cached_property
+    @once
     def ground(self) -> Picture:
         """The picture with things removed from it, and enhanced."""
         amount = self.document.whole.enhance
@@ -88,7 +88,7 @@ class Work:
             return self._cleaned()
         return self.kept(("ground", self.ground_key), lambda: self.enhancement.render(self._cleaned(), amount))
 
-    @cached_property
+    @once
     def ground_key(self) -> Hashable:
         return self._cleaned_key, self.document.enhance_model, self.document.whole.enhance
 
@@ -129,7 +129,7 @@ class Work:
         values = self.kept(("mask", stamp.mask), partial(masks.interpret, self.uploads[stamp.mask].path))
         return values if stamp.found else masks.fitted(values, self.size_of(key))
 
-    @cached_property
+    @once
     def _cleaned_key(self) -> tuple[Hashable, ...]:
         document = self.document
         return document.picture, *((shape.drawn, shape.edge, document.inpaint_model) for shape in document.removals)
@@ -153,6 +153,6 @@ class Work:
 
     def _fill(self, picture: Picture, shape: Shape) -> tuple[Window, np.ndarray]:
         hole, model = self.hole(shape), self.models.source("inpaint", self.document.inpaint_model)
-        x, y, width, height = cv2.boundingRect(hole)
+        x, y, width, height = bounds(hole)
         window = np.s_[y : y + height, x : x + width]
         return window, (harmony.inpaint(picture, masks.Exact(hole), model) if width else picture).pixels[window].copy()

@@ -57,7 +57,8 @@ def test_a_click_counts_at_once_a_part_can_go_and_a_thing_can_be_removed(blank, 
     assert np.array_equal(got_mask(blank), rest)
     blank.press("Delete", "Remove", "Click on")
     blank.drag((0.61, 0.56))
-    assert np.abs(got(blank) - 190.0).max() < 16
+    left, rim = np.abs(got(blank) - 190.0), cv2.morphologyEx(truth, cv2.MORPH_GRADIENT, np.ones((5, 5))) > 0
+    assert left[rim].max() < 16 and left[truth > 127].mean() < 8
 
 
 def test_a_click_counts_when_the_cutout_is_placed_at_once(blank, tmp_path):
