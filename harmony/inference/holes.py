@@ -1,9 +1,9 @@
-"""What an inpainting network is given in place of the pixels that are gone."""
+"""Holes: smooth fills, what an inpainting network is given in their place, and the cells and windows round them."""
 
 import cv2
 import numpy as np
 
-from ..imaging.arrays import resize
+from ..imaging.arrays import Window, resize
 from ..networks.papers.paper import PaperConfig
 
 
@@ -24,3 +24,13 @@ def smooth_fill(image: np.ndarray, known: np.ndarray) -> np.ndarray:
         trust = np.minimum(weight * 4, 1)
         filled = trust * level[..., :3] / np.maximum(weight, 1e-12) + (1 - trust) * resize(filled, level.shape[1::-1])
     return filled
+
+
+def any_in_cells(mask: np.ndarray, cell: int) -> np.ndarray:
+    """Whether each square cell of a boolean or uint8 mask holds anything."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((cell, cell), np.uint8), anchor=(0, 0))[::cell, ::cell] > 0
+
+
+def grown(window: Window, by: int) -> Window:
+    rows, columns = (slice(max(0, side.start - by), side.stop + by) for side in window)
+    return rows, columns

@@ -1,10 +1,14 @@
-"""Inpainting: each hole is filled from a crop round it, at the finest scale at which the network can bridge it."""
+"""Inpainting: each hole is filled from a crop round it, at the finest scale at which the network can bridge it.
+
+That fill is smooth where the hole is large. There it guides patches of the picture itself.
+"""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,36 +16,73 @@ import torch
 
 from ..edit.render import blend, windows
 from ..imaging.arrays import Window, convert, peak, resize
+from ..imaging.filters import ramp
 from ..imaging.picture import Picture
 from ..networks import PaperNetwork
-from .holes import smooth_fill, starting_picture
+from . import texture
+from .holes import any_in_cells, grown, smooth_fill, starting_picture
 from .views import to_array, to_tensor
 
 _DEPTH = 0.13  # of the network's size: how far from known pixels it has learned to fill
 _TILES = 7  # at most about this many tiles a side; a longer hole is filled at a coarser scale
 _SURVEY = 1024  # holes are found on a mask of at most this many cells a side
 _SPECK_TILES = 100  # the network fills so many tiles of specks, the largest first. It gains little on the rest
+_SLENDER = 40  # a hole that is longer than so many depths, and than 5 tiles, is a line: it is filled in pieces
+_LINE_AREA = 120_000  # the network fills so many pixels of lines that get no texture
+_TEXTURED, _TEXTURED_LINE = (12, 20), (4, 7)  # the depths, in pixels, between which texture fades in
+_PATCHES = 180  # about the most that all holes take together, though each may have 8
+
+
+class _Hole(NamedTuple):
+    window: Window  # round it
+    own: np.ndarray  # which of the window's pixels are its own
+    depth: float
+    step: int  # by how much the copy is shrunk on which its texture is chosen; 0 if it gets none
+    line: bool  # whether it is a piece of a long, thin hole
 
 
 def fill(network: PaperNetwork, picture: Picture, region: np.ndarray) -> Picture:
     """The picture with what a 0-255 mask selects filled in."""
     # The holes start at zero, so that not even rounding recalls what was in them.
-    pixels = cv2.copyTo(picture.pixels, ~region, np.zeros_like(picture.pixels))
+    empty, tile = np.sign(region), network.config.size
+    result = replace(picture, pixels=cv2.copyTo(picture.pixels, 1 - empty, np.zeros_like(picture.pixels)))
 
     def paste(window: Window, own: np.ndarray, filled: np.ndarray) -> None:
-        weights = region[window] * own
-        for part in windows(weights.shape[::-1], weights):
-            share = convert(weights[part], np.float32)
-            blend(pixels[window][part], filled[part] * peak(pixels.dtype), weights[part], share)
+        for part in windows(own.shape[::-1], own.view(np.uint8)):
+            blend(result.pixels[window][part], filled[part] * peak(result.pixels.dtype), own[part].view(np.uint8), 1)
+        empty[window][own] = 0
 
-    larger = region.copy()
-    for rank, (window, own) in enumerate(_specks(region, network.config.size)):
+    for rank, (window, own) in enumerate(_specks(region, tile)):
         crop, hole = picture.cropped(window), region[window] > 0
-        paste(window, own, _fill(network, crop, hole, 1) if rank < _SPECK_TILES else _diffused(crop, hole))
-        larger[window][own] = 0
-    for window, own, depth in _holes(larger, network.config.size):
-        paste(window, own & (larger[window] > 0), _fill(network, picture.cropped(window), region[window] > 0, depth))
-    return replace(picture, pixels=pixels)
+        paste(window, own, _fill(network, crop, hole, own, 1) if rank < _SPECK_TILES else _diffused(crop, hole))
+    spent = 0
+    for window, own, depth, step, line in _holes(empty, tile):
+        crop, hole = result.cropped(window), empty[window] > 0
+        spent += line * np.count_nonzero(own)
+        own &= hole
+        if line and not step and spent > _LINE_AREA:
+            paste(window, own, _diffused(crop, hole))
+            continue
+        filled = _fill(network, crop, hole, own, depth)
+        if step:
+            smooth = filled.copy() if (share := _texture_share(depth, tile, line)) < 1 else None
+            texture.add_texture(filled, crop.pixels, _known(crop, hole), own, step)
+            filled = filled if smooth is None else cv2.addWeighted(filled, share, smooth, 1 - share, 0)
+        paste(window, own, filled)
+    _soften(result.pixels, picture.pixels, region)
+    return result
+
+
+def _texture_share(depth: float, tile: int, line: bool) -> float:
+    """A network that works at nearly full size does better on a small hole than patches do."""
+    return float(ramp(depth / max(1, tile / 64), *(_TEXTURED_LINE if line else _TEXTURED)))
+
+
+def _soften(pixels: np.ndarray, original: np.ndarray, region: np.ndarray) -> None:
+    """Bring the original back as far as the mask is soft."""
+    soft = cv2.inRange(region, np.array(1), np.array(254))
+    for part in windows(soft.shape[::-1], soft):
+        blend(pixels[part], original[part].astype(np.float32), soft[part], convert(~region[part], np.float32))
 
 
 def _specks(mask: np.ndarray, tile: int) -> Iterator[tuple[Window, np.ndarray]]:
@@ -65,22 +106,44 @@ def _specks(mask: np.ndarray, tile: int) -> Iterator[tuple[Window, np.ndarray]]:
         yield (slice(top + y, top + y + len(own)), slice(left + x, left + x + own.shape[1])), own
 
 
-def _holes(mask: np.ndarray, tile: int) -> Iterator[tuple[Window, np.ndarray, float]]:
-    """For each connected hole: a window round it, which of the window's pixels are its own, and its depth."""
+def _holes(mask: np.ndarray, tile: int) -> Iterator[_Hole]:
+    """Each connected hole. One that is long and thin comes in pieces."""
     cell = math.ceil(max(mask.shape) / _SURVEY)
-    coarse = cv2.dilate(mask, np.ones((cell, cell), np.uint8), anchor=(0, 0))[::cell, ::cell]
-    coarse = np.ascontiguousarray(coarse > 0).view(np.uint8)
+    coarse = any_in_cells(mask, cell).view(np.uint8)
     depths = cv2.distanceTransform(coarse, cv2.DIST_L2, 3) * cell
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(coarse)
-    for label in range(1, count):
+    number, labels, boxes, _ = cv2.connectedComponentsWithStats(coarse)
+    total = cv2.countNonZero(coarse) * cell**2
+    for label in range(1, number):
         x, y, width, height, _ = boxes[label]
-        box = slice(y, y + height), slice(x, x + width)
-        depth = min(float(depths[box][labels[box] == label].max()), max(mask.shape))
-        margin = math.ceil(max(tile / 2, 2.5 * depth) / cell)
-        cells = tuple(slice(max(0, side.start - margin), side.stop + margin) for side in box)
-        window = slice(cells[0].start * cell, cells[0].stop * cell), slice(cells[1].start * cell, cells[1].stop * cell)
-        rows, columns = mask[window].shape
-        yield window, (labels[cells] == label).repeat(cell, 1).repeat(cell, 0)[:rows, :columns], depth
+        whole = slice(y, y + height), slice(x, x + width)
+        longest = max(5 * tile, _SLENDER * float(depths[whole][labels[whole] == label].max())) / cell
+        pieces = list(product(*(_parts(side, longest) for side in whole)))
+        for piece in pieces:
+            inside = labels[piece] == label
+            if not inside.any():
+                continue
+            depth = min(float(depths[piece][inside].max()), max(mask.shape))
+            left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
+            box = _moved((slice(top, top + height), slice(left, left + width)), piece[0].start, piece[1].start)
+            area, line = int(inside.sum()) * cell**2, len(pieces) > 1
+            step = texture.step_for(area, depth, max(8, _PATCHES * area / total))
+            step = step if _texture_share(depth, tile, line) and 2 * step <= depth else 0
+            cells = grown(box, math.ceil(max(tile / 2, 2.5 * depth, 32 * step) / cell))
+            own = np.zeros(labels[cells].shape, bool)
+            own[_moved(box, -cells[0].start, -cells[1].start)] = labels[box] == label
+            down, across = (slice(side.start * cell, side.stop * cell) for side in cells)
+            rows, columns = mask[down, across].shape
+            yield _Hole((down, across), own.repeat(cell, 1).repeat(cell, 0)[:rows, :columns], depth, step, line)
+
+
+def _moved(window: Window, down: int, across: int) -> Window:
+    rows, columns = window
+    return slice(rows.start + down, rows.stop + down), slice(columns.start + across, columns.stop + across)
+
+
+def _parts(side: slice, longest: float) -> list[slice]:
+    ends = np.linspace(side.start, side.stop, 1 + max(1, math.ceil((side.stop - side.start) / longest)))
+    return [slice(start, stop) for start, stop in pairwise(ends.round().astype(int).tolist())]
 
 
 def _known(crop: Picture, hole: np.ndarray) -> np.ndarray:
@@ -95,8 +158,11 @@ def _diffused(crop: Picture, hole: np.ndarray) -> np.ndarray:
     return (filled / 255).clip(0, 1)
 
 
-def _fill(network: PaperNetwork, crop: Picture, hole: np.ndarray, depth: float) -> np.ndarray:
-    """The crop with its holes filled, as float32 of its own size. Nothing under the holes is read."""
+def _fill(network: PaperNetwork, crop: Picture, hole: np.ndarray, own: np.ndarray, depth: float) -> np.ndarray:
+    """The crop with its holes filled, as float32 of its own size. Nothing under the holes is read.
+
+    The network runs only where `own` says.
+    """
     tile = network.config.size
     scale = min(1.0, _DEPTH * tile / depth, _TILES * tile / max(crop.size))
     size = max(1, round(crop.size[0] * scale)), max(1, round(crop.size[1] * scale))
@@ -108,16 +174,17 @@ def _fill(network: PaperNetwork, crop: Picture, hole: np.ndarray, depth: float) 
     colours = resize(convert(crop.pixels[::step, ::step], np.float32) * weights[..., None], size)
     weights = resize(weights, size)
     small, gone = colours / np.maximum(weights, 1e-12)[..., None], weights <= 0.3 * weights.max()
-    filled = _run_tiles(network, small, gone)
+    filled = _run_tiles(network, small, gone, gone & (resize(own * np.uint8(255), size) > 0))
     filled = cv2.resize(filled, crop.size, interpolation=cv2.INTER_CUBIC)
     return filled.clip(0, 1, out=filled)
 
 
-def _run_tiles(network: PaperNetwork, image: np.ndarray, hole: np.ndarray) -> np.ndarray:
+def _run_tiles(network: PaperNetwork, image: np.ndarray, hole: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Fill a picture of any size from overlapping tiles, each trusted most at its middle."""
     tile, (height, width) = network.config.size, hole.shape
     padding = ((0, max(0, tile - height)), (0, max(0, tile - width)))
-    image, hole = np.pad(image, (*padding, (0, 0)), "symmetric"), np.pad(hole, padding, "symmetric")
+    image = np.pad(image, (*padding, (0, 0)), "symmetric")
+    hole, wanted = (np.pad(x, padding, "symmetric") for x in (hole, wanted))
     starts = [np.linspace(0, n - tile, math.ceil(2 * (n - tile) / tile) + 1).astype(int) for n in hole.shape]
     windows = [(slice(y, y + tile), slice(x, x + tile)) for y, x in product(*starts)]
     trust = np.outer(*[np.hanning(tile + 2)[1:-1]] * 2).astype(np.float32)[..., None]
@@ -125,7 +192,7 @@ def _run_tiles(network: PaperNetwork, image: np.ndarray, hole: np.ndarray) -> np
     total, weight = smooth_fill(image, (~hole).astype(np.float32)) * 1e-8, np.full((*hole.shape, 1), 1e-8, np.float32)
     device = next(network.parameters()).device
     for window in windows:
-        if hole[window].any() and not hole[window].all():
+        if wanted[window].any() and not hole[window].all():
             start = to_tensor(starting_picture(network.config, image[window], hole[window]))
             with torch.inference_mode():
                 result = network(start[None].to(device), to_tensor((~hole[window]).astype(np.float32))[None].to(device))
