@@ -15,6 +15,7 @@ from ..imaging import masks
 from ..imaging.arrays import bands, convert, peak
 from ..imaging.picture import Picture
 from ..networks import PaperNetwork
+from . import backlight
 from .holes import smooth_fill
 from .views import to_array, to_tensor
 
@@ -33,16 +34,23 @@ def estimate(network: PaperNetwork, picture: Picture) -> Enhancement:
     square = (network.config.size,) * 2
     # Averaged as floats: a very dark picture has too few levels to be rounded twice.
     preview = picture.resized((4 * square[0],) * 2)
-    small = Picture(preview.srgb8(), preview.alpha).astype(np.float32).resized(square)
-    visible = np.ones(square, np.float32) if small.alpha is None else small.alpha
-    before = smooth_fill(small.pixels, visible)
+    preview = Picture(preview.srgb8(), preview.alpha).astype(np.float32)
+    before, visible = _view(preview, square)
     x = to_tensor(before)[None].to(next(network.parameters()).device)
     with torch.inference_mode():
         after = to_array(network(x, torch.zeros_like(x[:, :1])).image[0].clamp(0, 1))
-    edit = fit_edit(before, after, visible)
+    edit = backlight.lifted(fit_edit(before, after, visible), *_view(preview, (backlight.SIZE,) * 2))
     if picture.is_grey():
         edit = edit.colourless()
     return Enhancement(edit, float(after.mean() / (before.mean() + 1e-3)) - 1)
+
+
+def _view(preview: Picture, square: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """A small copy's pixels, with nothing of what is hidden, and its opacity."""
+    small = preview.resized(square)
+    if small.alpha is None:
+        return small.pixels, np.ones(square, np.float32)
+    return smooth_fill(small.pixels, small.alpha), small.alpha
 
 
 def _calm(picture: Picture, gain: float) -> Picture:

@@ -37,8 +37,9 @@ class _Hole(NamedTuple):
     window: Window  # round it
     own: np.ndarray  # which of the window's pixels are its own
     depth: float
-    step: int  # by how much the copy is shrunk on which its texture is chosen; 0 if it gets none
     line: bool  # whether it is a piece of a long, thin hole
+    share: float  # of texture in its fill
+    step: int  # by how much the copy is shrunk on which that is chosen
 
 
 def fill(network: PaperNetwork, picture: Picture, region: np.ndarray) -> Picture:
@@ -56,26 +57,21 @@ def fill(network: PaperNetwork, picture: Picture, region: np.ndarray) -> Picture
         crop, hole = picture.cropped(window), region[window] > 0
         paste(window, own, _fill(network, crop, hole, own, 1) if rank < _SPECK_TILES else _diffused(crop, hole))
     spent = 0
-    for window, own, depth, step, line in _holes(empty, tile):
+    for window, own, depth, line, share, step in _holes(empty, tile):
         crop, hole = result.cropped(window), empty[window] > 0
         spent += line * np.count_nonzero(own)
         own &= hole
-        if line and not step and spent > _LINE_AREA:
+        if line and not share and spent > _LINE_AREA:
             paste(window, own, _diffused(crop, hole))
             continue
         filled = _fill(network, crop, hole, own, depth)
-        if step:
-            smooth = filled.copy() if (share := _texture_share(depth, tile, line)) < 1 else None
+        if share:
+            smooth = filled.copy() if share < 1 else None
             texture.add_texture(filled, crop.pixels, _known(crop, hole), own, step)
             filled = filled if smooth is None else cv2.addWeighted(filled, share, smooth, 1 - share, 0)
         paste(window, own, filled)
     _soften(result.pixels, picture.pixels, region)
     return result
-
-
-def _texture_share(depth: float, tile: int, line: bool) -> float:
-    """A network that works at nearly full size does better on a small hole than patches do."""
-    return float(ramp(depth / max(1, tile / 64), *(_TEXTURED_LINE if line else _TEXTURED)))
 
 
 def _soften(pixels: np.ndarray, original: np.ndarray, region: np.ndarray) -> None:
@@ -113,6 +109,8 @@ def _holes(mask: np.ndarray, tile: int) -> Iterator[_Hole]:
     depths = cv2.distanceTransform(coarse, cv2.DIST_L2, 3) * cell
     number, labels, boxes, _ = cv2.connectedComponentsWithStats(coarse)
     total = cv2.countNonZero(coarse) * cell**2
+    # A network at nearly full size does better than patches, the more so where holes leave little to copy.
+    patience = max(1, tile / 64) * (1 + 0.6 * ramp(total / mask.size, 0.05, 0.12))
     for label in range(1, number):
         x, y, width, height, _ = boxes[label]
         whole = slice(y, y + height), slice(x, x + width)
@@ -127,13 +125,13 @@ def _holes(mask: np.ndarray, tile: int) -> Iterator[_Hole]:
             box = _moved((slice(top, top + height), slice(left, left + width)), piece[0].start, piece[1].start)
             area, line = int(inside.sum()) * cell**2, len(pieces) > 1
             step = texture.step_for(area, depth, max(8, _PATCHES * area / total))
-            step = step if _texture_share(depth, tile, line) and 2 * step <= depth else 0
-            cells = grown(box, math.ceil(max(tile / 2, 2.5 * depth, 32 * step) / cell))
+            share = float(ramp(depth / patience, *(_TEXTURED_LINE if line else _TEXTURED))) * (2 * step <= depth)
+            cells = grown(box, math.ceil(max(tile / 2, 2.5 * depth, 32 * step * (share > 0)) / cell))
             own = np.zeros(labels[cells].shape, bool)
             own[_moved(box, -cells[0].start, -cells[1].start)] = labels[box] == label
             down, across = (slice(side.start * cell, side.stop * cell) for side in cells)
             rows, columns = mask[down, across].shape
-            yield _Hole((down, across), own.repeat(cell, 1).repeat(cell, 0)[:rows, :columns], depth, step, line)
+            yield _Hole((down, across), own.repeat(cell, 1).repeat(cell, 0)[:rows, :columns], depth, line, share, step)
 
 
 def _moved(window: Window, down: int, across: int) -> Window:
