@@ -28,7 +28,7 @@ def lifted(edit: Edit, image: np.ndarray, visible: np.ndarray) -> Edit:
     def mean(values: np.ndarray, weights: np.ndarray) -> float:
         return float((values * weights * visible).sum() / ((weights * visible).sum() + 1e-3))
 
-    luma, high, low = image @ np.array(LUMA, np.float32), image.max(2), image.min(2)
+    luma, high = image @ np.array(LUMA, np.float32), image.max(2)
     value = (luma + high) / 2
     bright = ramp(luma, 0.48, 0.72)
     # What is dark and broad, with its own highlights.
@@ -40,7 +40,8 @@ def lifted(edit: Edit, image: np.ndarray, visible: np.ndarray) -> Edit:
     large = ramp(mean(subject, _MIDDLE**3), 0.1, 0.27)
     # A thing that is merely dark stands on lit ground, or has a lit face. One in shade keeps its colours, all dim.
     dim_ground = ramp(mean(ramp(value, 0.3, 0.55), _GROUND), 0.5, 0.2)
-    dim_colours = ramp(level, 0.27, 0.21) * ramp(mean((high - low) / (high + 0.08), subject * _MIDDLE), 0.13, 0.22)
+    colour = (high - image[..., 2]) / (high + 0.08)  # not blue, which black takes from the sky
+    dim_colours = ramp(level, 0.27, 0.21) * ramp(mean(colour, subject * _MIDDLE), 0.08, 0.17)
     no_lit_face = ramp(mean(_lit_skin(image, high), _MIDDLE), 0.015, 0.004)
     backlit = float(against_light * large * max(dim_ground, dim_colours) * no_lit_face)
 
@@ -59,7 +60,7 @@ def _lit_skin(image: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Where a skin's colour is well lit. A sunset has that colour too, but it lies round the sun, or right across."""
     red, green, blue = cv2.split(image / (high[..., None] + 1e-3))
     hue = ramp(red - green, 0.06, 0.12) * ramp(green - blue, -0.02, 0.03) * ramp(blue, 0.2, 0.35)
-    sun = cv2.dilate(_central(ramp(image.min(2), 0.88, 0.96)), np.ones((25, 41), np.uint8))
+    sun = cv2.dilate(_central(ramp(image.min(2), 0.82, 0.92)), np.ones((31, 61), np.uint8))
     return _central(hue * ramp(high, 0.4, 0.55)) * (1 - sun)
 
 

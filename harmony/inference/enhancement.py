@@ -1,4 +1,7 @@
-"""Enhancement: the light that a network finds for a small copy is applied to the original pixels."""
+"""Enhancement: the light that a network finds for a small copy is applied to the original pixels.
+
+The network judges the picture as a whole. What it leaves of a backlit subject is lifted after it.
+"""
 
 from dataclasses import replace
 from statistics import median_high
@@ -12,7 +15,7 @@ from ..edit.edit import Edit
 from ..edit.fitting import fit_edit
 from ..edit.render import apply
 from ..imaging import masks
-from ..imaging.arrays import bands, convert, peak
+from ..imaging.arrays import bands, convert
 from ..imaging.picture import Picture
 from ..networks import PaperNetwork
 from . import backlight
@@ -58,13 +61,15 @@ def _calm(picture: Picture, gain: float) -> Picture:
     if picture.alpha is not None and not picture.alpha.any():
         return picture
     pixels = np.empty_like(picture.pixels)
-    reach = 4 * _noise(picture) * peak(pixels.dtype) * min(1.0, (gain - 2) / 2)
-    for rows in bands(pixels[..., 0]):
+    reach = convert(np.array([1.5 * _noise(picture) * min(1.0, (gain - 2) / 2)]), pixels.dtype)
+    limits = np.full_like(pixels[next(bands(pixels))], reach[0])  # OpenCV adds an array far faster than a number
+    for rows in bands(pixels):
         above = min(rows.start, 4)  # the filter reaches two rows, and so does what it finds under transparency
         band = _without_hidden(picture.cropped((slice(rows.start - above, rows.stop + 4), slice(None))))
-        band = band if pixels.dtype == np.uint8 else band.astype(np.float32)
-        band = cv2.bilateralFilter(band, 5, 3 * reach + 1e-6, 2)  # OpenCV sums the three channels' differences
-        pixels[rows] = (band.round() if pixels.dtype == np.uint16 else band)[above : above + len(pixels[rows])]
+        own, most = slice(above, above + len(pixels[rows])), limits[: len(pixels[rows])]
+        # Each pixel moves towards its neighbours' mean, but no further than noise could have put it. So edges stay.
+        calm = cv2.max(cv2.GaussianBlur(band, (5, 5), 0)[own], cv2.subtract(band[own], most))
+        pixels[rows] = cv2.min(calm, cv2.add(band[own], most), calm)
         if picture.alpha is not None:
             np.copyto(pixels[rows], picture.pixels[rows], where=picture.alpha[rows, :, None] == 0)
     return replace(picture, pixels=pixels)

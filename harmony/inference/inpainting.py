@@ -110,7 +110,7 @@ def _holes(mask: np.ndarray, tile: int) -> Iterator[_Hole]:
     number, labels, boxes, _ = cv2.connectedComponentsWithStats(coarse)
     total = cv2.countNonZero(coarse) * cell**2
     # A network at nearly full size does better than patches, the more so where holes leave little to copy.
-    patience = max(1, tile / 64) * (1 + 0.6 * ramp(total / mask.size, 0.05, 0.12))
+    crowding = 1 + 0.6 * ramp(total / mask.size, 0.05, 0.12)
     for label in range(1, number):
         x, y, width, height, _ = boxes[label]
         whole = slice(y, y + height), slice(x, x + width)
@@ -125,7 +125,8 @@ def _holes(mask: np.ndarray, tile: int) -> Iterator[_Hole]:
             box = _moved((slice(top, top + height), slice(left, left + width)), piece[0].start, piece[1].start)
             area, line = int(inside.sum()) * cell**2, len(pieces) > 1
             step = texture.step_for(area, depth, max(8, _PATCHES * area / total))
-            share = float(ramp(depth / patience, *(_TEXTURED_LINE if line else _TEXTURED))) * (2 * step <= depth)
+            between = _TEXTURED_LINE if line else np.multiply(_TEXTURED, crowding)
+            share = float(ramp(depth / max(1, tile / 64), *between)) * (2 * step <= depth)
             cells = grown(box, math.ceil(max(tile / 2, 2.5 * depth, 32 * step * (share > 0)) / cell))
             own = np.zeros(labels[cells].shape, bool)
             own[_moved(box, -cells[0].start, -cells[1].start)] = labels[box] == label
