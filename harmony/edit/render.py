@@ -62,7 +62,10 @@ def blend(pixels: np.ndarray, new: np.ndarray, mask: np.ndarray | None, share: n
         new *= cv2.merge([share] * 3) if isinstance(share, np.ndarray) else share
         new += old
         new.clip(0, peak(pixels.dtype), out=new)
-    new = (new if pixels.dtype.kind == "f" else np.rint(new, out=new)).astype(pixels.dtype, copy=False)
+    if pixels.dtype == np.uint8:
+        new = cv2.convertScaleAbs(new)  # rounds and converts in one pass
+    else:
+        new = (new if pixels.dtype.kind == "f" else np.rint(new, out=new)).astype(pixels.dtype, copy=False)
     cv2.copyTo(new, mask, pixels)  # type: ignore[arg-type]
 
 
