@@ -1,10 +1,10 @@
-"""`python -m benchmarks [api shell page cutout effects]` prints tables, by default all. Use a quiet machine."""
+"""`python -m benchmarks [PART...]` prints tables, by default all. Use a quiet machine."""
 
 import sys
 
-from . import api, cutout, effects, page, shell
+from . import api, cutout, effects, page, restoration, shell
 
-PARTS = {"shell": shell.run, "page": page.run, "api": api.run, "cutout": cutout.run, "effects": effects.run}
+PARTS = {"shell": shell.run, "page": page.run, "api": api.run, "cutout": cutout.run, "effects": effects.run, "restoration": restoration.run}
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"There is no benchmark {unknown.pop()}: choose from {', '.join(PARTS)}.")

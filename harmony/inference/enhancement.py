@@ -15,7 +15,7 @@ from ..edit.edit import Edit
 from ..edit.fitting import fit_edit
 from ..edit.render import apply
 from ..imaging import masks
-from ..imaging.arrays import bands, convert
+from ..imaging.arrays import bands, convert, peak
 from ..imaging.filters import ramp
 from ..imaging.picture import Picture
 from ..networks import PaperNetwork
@@ -61,40 +61,31 @@ def _calm(picture: Picture, gain: float) -> Picture:
     """Take down the noise that brightening brought up, by as much as it is there and was amplified."""
     if picture.alpha is not None and not picture.alpha.any():
         return picture
-    pixels = np.empty_like(picture.pixels)
-    noise = _noise(picture)
-    amount = float(ramp(gain, 2, 3) * ramp(noise, 0, 1 / 255))
-    for rows in bands(pixels):
+    pixels, noise = np.empty_like(picture.pixels), _noise(picture)
+    reach = 4 * noise * peak(pixels.dtype) * min(1.0, (gain - 2) / 2)
+    heavy = float(ramp(noise, 4 / 255, 5 / 255))  # for light noise, a narrow filter is both better and faster
+    widths = [width for width, share in ((3, 1 - heavy), (5, heavy)) if share]
+    for rows in bands(pixels[..., 0]):
         above = min(rows.start, 4)  # the filter reaches two rows, and so does what it finds under transparency
         band = _without_hidden(picture.cropped((slice(rows.start - above, rows.stop + 4), slice(None))))
-        band = band if pixels.dtype.kind == "u" else band.astype(np.float32)
-        calm = _denoised(band, noise) if amount == 1 else cv2.addWeighted(_denoised(band, noise), amount, band, 1 - amount, 0)
-        pixels[rows] = calm[above : above + len(pixels[rows])]
+        band = band if pixels.dtype == np.uint8 else band.astype(np.float32)
+        # OpenCV sums the three channels' differences.
+        band, *wide = (cv2.bilateralFilter(band, width, 3 * reach + 1e-6, 2) for width in widths)
+        band = cv2.addWeighted(band, 1 - heavy, wide[0], heavy, 0) if wide else band
+        pixels[rows] = (band.round() if pixels.dtype == np.uint16 else band)[above : above + len(pixels[rows])]
         if picture.alpha is not None:
             np.copyto(pixels[rows], picture.pixels[rows], where=picture.alpha[rows, :, None] == 0)
     return replace(picture, pixels=pixels)
 
 
-def _denoised(pixels: np.ndarray, noise: float) -> np.ndarray:
-    """A blurred copy, to which a pixel's brightness is given back where noise does not explain it."""
-    calm = cv2.blur(pixels, (5, 5))
-    own, mean = (cv2.cvtColor(x, cv2.COLOR_RGB2GRAY) for x in (pixels, calm))
-    gap = cv2.absdiff(own, mean)
-    excess = gap - cv2.min(gap, np.full_like(gap, convert(np.array([2 * noise]), pixels.dtype)[0]))
-    kept = cv2.min(gap, cv2.add(excess, excess))
-    darker = kept - (lighter := kept * (own > mean))
-    cv2.subtract(cv2.add(calm, cv2.merge([lighter] * 3), calm), cv2.merge([darker] * 3), calm)
-    return calm.clip(0, 1) if calm.dtype.kind == "f" else calm
-
-
 def _noise(picture: Picture) -> float:
-    """The standard deviation of the noise in brightness, measured round the middle of what is visible."""
+    """The noise's standard deviation, measured round the middle of what is visible."""
     column, row = (side // 2 for side in picture.size)
     if picture.alpha is not None:
         row = median_high(np.flatnonzero(picture.alpha.any(1)).tolist())
         column = median_high(np.flatnonzero(picture.alpha[row]).tolist())
     middle = picture.cropped((slice(max(0, row - 256), row + 256), slice(max(0, column - 256), column + 256)))
-    sample = cv2.cvtColor(convert(_without_hidden(middle), np.float32), cv2.COLOR_RGB2GRAY)
+    sample = convert(_without_hidden(middle), np.float32)
     grain = np.abs(sample - cv2.blur(sample, (5, 5)))
     return 1.48 * float(np.median(grain[::4, ::4] if middle.alpha is None else grain[middle.alpha > 0]))
 
