@@ -52,7 +52,10 @@ def _scores(path: Path, on_right: bool) -> list[float]:
     given, core = image * (hole == 0)[..., None], cv2.erode(hole, np.ones((9, 9), np.uint8)) > 0
     fills = harmony.inpaint(given, hole), cv2.inpaint(given, hole, 3, cv2.INPAINT_TELEA)
     ours, true = (np.abs(cv2.Laplacian(x, cv2.CV_32F))[core].mean() for x in (fills[0], image))
-    return [ours / (true + 1e-6), *(metrics.psnr(np.square(x - image.astype(float))[hole > 0].mean() + 1) for x in fills)]
+    return [
+        ours / (true + 1e-6),
+        *(metrics.psnr(np.square(x - image.astype(float))[hole > 0].mean() + 1) for x in fills),
+    ]
 
 
 if __name__ == "__main__":

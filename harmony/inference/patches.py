@@ -67,7 +67,9 @@ class _Quilt:
         # The terms of a squared difference that depend on the source alone, and penalties of the same form.
         squares = np.square(self.sources) @ np.stack([_WHERE_FILLED, _WHERE_EMPTY], 1)
         squares[..., 0] += 4 * self.unusable * np.square(self.roughness).sum(2)  # a smooth fill is no good match
-        squares[..., 1] += _FOREIGN * _foreign(np.dstack([cv2.blur(self.colours, (3, 3)), np.sqrt(self.roughness)]), known, hole)
+        squares[..., 1] += _FOREIGN * _foreign(
+            np.dstack([cv2.blur(self.colours, (3, 3)), np.sqrt(self.roughness)]), known, hole
+        )
         self.planes = np.dstack([self.unusable, squares, self.sources])
         self.box = cv2.boundingRect(hole.view(np.uint8))
         self.areas: dict[tuple[int, int], tuple[Window, list[np.ndarray]]] = {}
@@ -95,12 +97,17 @@ class _Quilt:
         matrix = _bend(self.lightness, source, old[..., 0], _closeness(filled))
         new = np.dstack([warped(part, matrix, filled.shape) for part in (self.colours, self.roughness)])
         # The outermost pixels are left, so that every seam has both its sides in view.
-        inner = tuple(slice(min(w.start, 1), -1 if w.stop < n else None) for w, n in zip(window, self.hole.shape, strict=True))
+        inner = tuple(
+            slice(min(w.start, 1), -1 if w.stop < n else None) for w, n in zip(window, self.hole.shape, strict=True)
+        )
         own = np.zeros_like(filled)
         own[inner] = self.hole[window][inner]
         taken, free = own & ~filled, own & filled & (self.unusable[source] == 0)
         if free.any():
-            pictures, masks = [x[..., :3] * 255 for x in (old, new)], [x * np.uint8(255) for x in (filled, ~filled | free)]
+            pictures, masks = (
+                [x[..., :3] * 255 for x in (old, new)],
+                [x * np.uint8(255) for x in (filled, ~filled | free)],
+            )
             cut = cv2.detail.GraphCutSeamFinder("COST_COLOR").find(pictures, [(0, 0), (0, 0)], masks)
             taken |= free & (cut[1].get() > 0)
         np.copyto(old[..., :6], new, where=taken[..., None])
@@ -126,7 +133,9 @@ class _Quilt:
         height, width = np.subtract(self.hole[area].shape, empty.shape) + 1
         cost, lacking = (_correlation(*x)[:height, :width] for x in ((spectra[1:], own), (spectra[:1], own[1:2])))
         cost = (cost + (weighted * self.target[window]).sum()).clip(0) + 1e-4
-        rows, columns = (np.arange(n, dtype=np.float32) + a.start - w.start for n, a, w in zip(cost.shape, area, window, strict=True))
+        rows, columns = (
+            np.arange(n, dtype=np.float32) + a.start - w.start for n, a, w in zip(cost.shape, area, window, strict=True)
+        )
         again = cv2.blur(self.used[area], empty.shape[::-1], anchor=(0, 0))[:height, :width]
         far, higher = np.sqrt(rows[:, None] ** 2 + columns**2) / self.reach, np.abs(rows[:, None] / 12).clip(max=1)
         cost *= 1 + _FAR * far + _HIGHER * higher + _AGAIN * again
