@@ -59,7 +59,7 @@ def fill(network: PaperNetwork, picture: Picture, region: np.ndarray) -> Picture
     spent = 0
     for window, own, depth, line, share, step in _holes(empty, tile):
         crop, hole = result.cropped(window), empty[window] > 0
-        spent += line * np.count_nonzero(own)
+        spent += line * int(np.count_nonzero(own))
         own &= hole
         if line and not share and spent > _LINE_AREA:
             paste(window, own, _diffused(crop, hole))

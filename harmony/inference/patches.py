@@ -60,7 +60,7 @@ class _Quilt:
         self.roughness = cv2.GaussianBlur(smooth_fill(np.sqrt(np.dstack([grain, *slopes])), usable), (0, 0), 1.5) ** 2
         self.colours = cv2.transform(guide - guide.mean((0, 1)), _OPPONENTS)
         self.lightness = self.colours[..., 0].copy()
-        self.sources = np.dstack([self.colours, self.roughness, cv2.GaussianBlur(self.colours, (0, 0), 2)])
+        self.sources: np.ndarray = np.dstack([self.colours, self.roughness, cv2.GaussianBlur(self.colours, (0, 0), 2)])
         self.hole, self.filled, self.target, self.reach = hole, known.copy(), self.sources.copy(), reach
         self.target[~known, 3:6] *= 1.2  # which the roots underrate
         self.unusable, self.used = 1 - usable, np.zeros_like(usable)
@@ -108,7 +108,7 @@ class _Quilt:
                 [x[..., :3] * 255 for x in (old, new)],
                 [x * np.uint8(255) for x in (filled, ~filled | free)],
             )
-            cut = cv2.detail.GraphCutSeamFinder("COST_COLOR").find(pictures, [(0, 0), (0, 0)], masks)
+            cut = cv2.detail.GraphCutSeamFinder("COST_COLOR").find(pictures, [(0, 0), (0, 0)], masks)  # type: ignore[arg-type]
             taken |= free & (cut[1].get() > 0)
         np.copyto(old[..., :6], new, where=taken[..., None])
         filled |= taken

@@ -59,7 +59,7 @@ def _grain(canvas: np.ndarray, step: int) -> np.ndarray:
 
 
 def _detail(pixels: np.ndarray, radius: int) -> np.ndarray:
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    grey: np.ndarray = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     grey -= cv2.blur(grey, (2 * radius + 1,) * 2)
     return grey
 
