@@ -25,10 +25,13 @@ _CELLS = 16  # a side, in a region
 
 def region_of(mask: np.ndarray | None, frame: Frame) -> np.ndarray:
     """What share of a 0-255 mask lies in each cell of a grid over its picture."""
-    if mask is None or not (box := bounds(mask))[2]:
+    if mask is None:
         return np.ones((1, 1), np.float32)
-    (x, y, across, down), (left, top, width, height) = box, frame
-    sample = decimate(mask[y : y + down, x : x + across], (64, 64)) + np.float32(1e-3)
+    (left, top, width, height), (x, y, across, down) = frame, (0, 0, *mask.shape[::-1])
+    if np.count_nonzero(sample := decimate(mask, (64, 64))) < 64 and mask.any():  # it is small: look closer
+        x, y, across, down = bounds(mask)
+        sample = decimate(mask[y : y + down, x : x + across], (64, 64))
+    sample = sample + np.float32(1e-3)
     rows, columns = (
         ((start + (np.arange(count) + 0.5) * length / count) * _CELLS / side).astype(int)
         for start, length, count, side in zip(

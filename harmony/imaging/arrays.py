@@ -29,9 +29,9 @@ def bounds(mask: np.ndarray) -> tuple[int, int, int, int]:
     return int(columns[0]), int(rows[0]), int(columns[-1] + 1 - columns[0]), int(rows[-1] + 1 - rows[0])
 
 
-def bands(values: np.ndarray) -> Iterator[slice]:
+def bands(values: np.ndarray, most: int = _BAND) -> Iterator[slice]:
     """Runs of rows that cover an array, each small enough to be worked on in floats."""
-    step = max(1, _BAND * len(values) // max(values.size, 1))
+    step = max(1, most * len(values) // max(values.size, 1))
     return (slice(start, start + step) for start in range(0, len(values), step))
 
 

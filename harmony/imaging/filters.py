@@ -9,16 +9,17 @@ import numpy as np
 
 from .arrays import Window
 
-_WIDEST = 2.5  # pixels: a blur of twice this deviation is done on a smaller copy
-
 
 def blurred(
-    values: np.ndarray, across: float, down: float | None = None, border: int = cv2.BORDER_CONSTANT
+    values: np.ndarray, across: float, down: float | None = None, border: int = cv2.BORDER_CONSTANT, widest: float = 2.5
 ) -> np.ndarray:
-    """Floats under a Gaussian of these deviations, by default with zeros beyond the border."""
+    """Floats under a Gaussian of these deviations, by default with zeros beyond the border.
+
+    A blur of twice the `widest` deviation is done on a smaller copy.
+    """
     sigmas = np.maximum([across, across if down is None else down], 0.01)
     size = np.array(values.shape[1::-1])
-    small = np.ceil(size / np.maximum(sigmas // _WIDEST, 1)).astype(int)
+    small = np.ceil(size / np.maximum(sigmas // widest, 1)).astype(int)
     shrunk = cv2.resize(values, small.tolist(), interpolation=cv2.INTER_AREA)
     x, y = (sigmas * small / size).tolist()
     kernel = 2 * math.ceil(3 * x) + 1, 2 * math.ceil(3 * y) + 1

@@ -72,6 +72,8 @@ def interpret(source: MaskSource) -> np.ndarray:
     if isinstance(source, Exact):
         return source.values
     array = np.atleast_3d(_checked(files.values_of(source)))
+    if array.shape[2] == 1 and _is_black_and_white(array):
+        return np.ascontiguousarray(array[..., 0])
     colours = array[..., : 3 if array.shape[2] > 2 else 1]
     if array.shape[2] in (1, 3) or array[..., -1].min() >= 0.9 * array[..., -1].max():
         return _from_colours(colours)
@@ -81,6 +83,10 @@ def interpret(source: MaskSource) -> np.ndarray:
         return opacity
     x, y = cv2.minMaxLoc(brightness, opaque)[2]
     return np.minimum(_from_colours(np.where(opacity[..., None] > 0, colours, colours[y, x])), opacity)
+
+
+def _is_black_and_white(values: np.ndarray) -> bool:
+    return values.dtype == np.uint8 and all((values[rows] + np.uint8(1)).max() < 2 for rows in bands(values))
 
 
 def _is_drawn(brightness: np.ndarray, opaque: np.ndarray) -> bool:
@@ -119,7 +125,7 @@ def _levelled(values: np.ndarray) -> np.ndarray:
     lowest, highest, _, _ = cv2.minMaxLoc(values)
     if lowest == highest:
         return np.full_like(values, 255 * (highest == 1 or highest > 127))
-    if (lowest, highest) == (0, 255) and all((values[rows] + np.uint8(1)).max() < 2 for rows in bands(values)):
+    if (lowest, highest) == (0, 255) and _is_black_and_white(values):
         return values
     counts = np.ravel(cv2.calcHist([values], [0], None, [256], [0, 256]))[int(lowest) : int(highest) + 1]
     floor, top = lowest + _plateau(counts), highest - _plateau(counts[::-1])

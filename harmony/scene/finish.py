@@ -86,7 +86,7 @@ def _lit(pixels: np.ndarray, gains: np.ndarray) -> np.ndarray:
 
 def _wrap(pixels: np.ndarray, alpha: np.ndarray, kept: slice, wrap: Wrap, window: Window) -> None:
     """In place. Light is added along the edge, and only as far as the background is the brighter."""
-    open_ = blurred(1 - alpha, wrap.width, border=cv2.BORDER_REPLICATE)[kept]
+    open_ = blurred(1 - alpha, wrap.width, border=cv2.BORDER_REPLICATE, widest=1.5)[kept]
     rim = np.flatnonzero((open_ > 0.02) & (alpha[kept] > 0))
     if not len(rim):
         return

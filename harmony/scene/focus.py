@@ -8,6 +8,7 @@ from ..imaging.picture import Picture
 
 _TILE, _TILES = 48, 20  # pixels a side in a tile, and how many are read
 _RIM = 6  # pixels of a tile's border, which its neighbour in the strip spoils
+_INNER = np.pad(np.ones((_TILE - 2 * _RIM,) * 2, bool), _RIM)
 _FINE, _COARSE = 1.0, 2.2
 _SOBEL = 0.4  # the variance that the derivative's own kernel adds
 
@@ -31,7 +32,7 @@ def measure(picture: Picture) -> float | None:
         corners = (centres - side / 2).clip(0, np.subtract(picture.size, side)).astype(int)
         step = max(zoom // 4, 1)
         windows = (np.s_[top : top + side : step, left : left + side : step] for left, top in corners)
-        sigma = _width(np.vstack([_grey(picture, window, (_TILE, _TILE)) for window in windows]))
+        sigma = _width(np.hstack([_grey(picture, window, (_TILE, _TILE)) for window in windows]))
         if sigma is not None:
             found = max((sigma * zoom) ** 2 - (zoom**2 - 1) / 12, 0) ** 0.5
             if sigma < 1.6:
@@ -55,11 +56,8 @@ def _width(strip: np.ndarray) -> float | None:
     # A step is steepest at one place under both blurs, which the flank of a thin line is not.
     scaled = [[(part * 16000).astype(np.int16) for part in slope] for slope in slopes]
     crests = [cv2.Canny(dx, dy, 100, 100, L2gradient=True) for dx, dy in scaled]
-    steps = cv2.bitwise_and(*crests).reshape(-1, _TILE, _TILE)[:, _RIM:-_RIM, _RIM:-_RIM] > 0
-    fine, coarse = (
-        np.stack([part.reshape(-1, _TILE, _TILE)[:, _RIM:-_RIM, _RIM:-_RIM][steps] for part in slope])
-        for slope in slopes
-    )
+    steps = np.flatnonzero((cv2.bitwise_and(*crests) > 0) & np.tile(_INNER, strip.shape[1] // _TILE))
+    fine, coarse = (np.stack([part.take(steps) for part in slope]) for slope in slopes)
     if fine.shape[1] < 30:
         return None
     strength = np.square(coarse).sum(0)

@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from ..edit.edit import Edit
-from ..edit.render import apply, apply_in_place, blend, windows
+from ..edit.render import apply, apply_in_place, blend, cover, windows
 from ..imaging import masks
 from ..imaging.arrays import Window, bounds, convert, resize, within
 from ..imaging.picture import Picture
@@ -80,16 +79,15 @@ class PlacedLayer:
         assert self.picture is not None
         assert self.picture.alpha is not None
         for window in windows(below.size, self.mask):
+            if below.alpha is None and below.pixels.dtype == np.uint8:
+                cover(below.pixels[window], self.picture.pixels[window], self.mask[window])
+                continue
             share = convert(self.picture.alpha[window], np.float32)
             if below.alpha is not None:
                 joined = share + convert(below.alpha[window], np.float32) * (1 - share)
                 np.copyto(below.alpha[window], convert(joined, below.alpha.dtype), where=self.mask[window] > 0)
                 share = share / np.maximum(joined, 1e-6)
-            pixels, own = below.pixels[window], self.picture.pixels[window]
-            if pixels.dtype == np.uint8:
-                pixels[:] = cv2.blendLinear(own, pixels, share, 1 - share)
-            else:
-                blend(pixels, own.astype(np.float32), self.mask[window], share)
+            blend(below.pixels[window], self.picture.pixels[window].astype(np.float32), self.mask[window], share)
 
     def preview(self, size: tuple[int, int], smaller: tuple[int, int]) -> "PlacedLayer":
         """In 8-bit sRGB, for a scene that is shrunk from one size to another."""

@@ -15,7 +15,8 @@ from ..imaging.picture import Picture
 from .layers import PlacedLayer
 from .outline import SIDE, Outline, is_severed
 
-_TILE = 512  # a cut-out is warped in squares of this side, so that it never exists in floats at full size
+_CACHED = 2**17  # values that stay in the processor's cache as floats
+_TILE = 256  # a cut-out is warped in squares of this side, so that it never exists in floats at full size
 _FAINT = 0.1  # of a cut-out's greatest opacity: what is fainter counts for neither its size nor its place
 _BASELINE = 0.9  # of the scene's height: where a foot stands unless it is told
 
@@ -168,7 +169,7 @@ def _outline(cutout: Picture) -> np.ndarray:
 def _shrunk(cutout: Picture, size: tuple[int, int]) -> np.ndarray:
     """Premultiplied, and averaged down to (width, height): across and then down, a band at a time, in one array."""
     rgba = np.empty((cutout.size[1], size[0], 4), np.float32)
-    for rows in bands(cutout.pixels):
+    for rows in bands(cutout.pixels, _CACHED):
         band = cutout.cropped((rows, slice(None))).premultiplied()
         rgba[rows] = cv2.resize(band, (size[0], len(band)), interpolation=cv2.INTER_AREA)
     for columns in bands(rgba.swapaxes(0, 1)):
