@@ -1,8 +1,8 @@
-"""`python -m benchmarks [api shell clips page cutout effects]` prints tables, or all. Use a quiet machine."""
+"""`python -m benchmarks [PART...]` prints the tables of some parts, or of all. Use a quiet machine."""
 
 import sys
 
-from . import api, clips, cutout, effects, page, shell
+from . import api, clips, cutout, effects, page, restoration, shell
 
 PARTS = {
     "shell": shell.run,
@@ -11,6 +11,7 @@ PARTS = {
     "api": api.run,
     "cutout": cutout.run,
     "effects": effects.run,
+    "restoration": restoration.run,
 }
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
