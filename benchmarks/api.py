@@ -60,7 +60,10 @@ def run() -> None:
     units = [seconds(partial(model.harmonize, photo(size), ellipse(size))) / unit for size in SIZES.values()]
     title = f"Harmonize, in units of one RGB2Lab conversion at 12 MP ({unit * 1000:.0f} ms)"
     table(title, list(SIZES), [[f"{value:.2f}" for value in units]])
-    image, cutout = photo(SIZES["12 MP"]), cv2.resize(np.asarray(harmony.read(EXAMPLES / "cutouts/cup.png")), (1000, 1000))
+    image, cutout = (
+        photo(SIZES["12 MP"]),
+        cv2.resize(np.asarray(harmony.read(EXAMPLES / "cutouts/cup.png")), (1000, 1000)),
+    )
     others = {
         "compose, a 1 MP cut-out": partial(model.compose, image, cutout),
         "the same, scaled and turned": partial(model.compose, image, cutout, scale=0.9, rotate=5),

@@ -42,8 +42,8 @@ def composed(background: Any, layers: Sequence[Layer], invert: bool, analyse: An
     tracks = [_moving(x, moving[x], scene, first.time) if x in moving else _fixed(x, scene) for x in layers]
     for each in moving.values():
         if each.sound and not footage.sound:
-            shift, end = each.sound.shift + first.time - each.first().time, first.time + footage.count / footage.rate
-            footage = replace(footage, sound=each.sound._replace(shift=shift, end=end))
+            shift = each.sound.shift + first.time - each.first().time
+            footage = replace(footage, sound=each.sound._replace(shift=shift, borrowed=True))
 
     def seen(smoothers: list[Smoother], tally: Tally) -> Iterator[tuple[Frame, list[PlacedLayer | None]]]:
         finders = [track() for track in tracks]

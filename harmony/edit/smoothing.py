@@ -150,7 +150,8 @@ class Smoother:
         return Edit.mean(edits, weights) if sum(weights) > 1e-12 else None
 
     def _towards(self, held: Edit, wanted: Edit, subject: Subject, change: np.ndarray) -> Edit:
-        self._trend = 0.75 * self._trend + 0.25 * change.clip(-_LEAP[0], _LEAP[0])
+        lasting = change.clip(-_LEAP[0], _LEAP[0]) / np.repeat([1, _OWN], 3)  # if it lasts, a subject's counts in full
+        self._trend = 0.85 * self._trend + 0.15 * lasting
         leap, trend = (
             (np.abs(x).max() - least) * slope for x, (least, slope) in ((change, _LEAP), (self._trend, _TREND))
         )

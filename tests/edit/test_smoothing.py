@@ -43,6 +43,20 @@ def test_a_change_of_light_is_followed_within_half_a_second(frames, end):
     assert (levels[15:] <= 128 * lights[:-15] + 1).all() and (levels[:-15] >= 128 * lights[15:] - 1).all()
 
 
+def test_a_subject_that_slowly_darkens_is_kept_as_bright():
+    smoother, greys = Smoother(), np.interp(np.arange(100), (20, 80), (128, 90))
+    subjects = [GREY._replace(pixels=np.full((8, 8, 3), round(grey), np.uint8)) for grey in greys]
+
+    def seen():
+        for n, subject in enumerate(subjects):
+            glance = Glance(n / 30, LAKE[:144, :256], np.full(SCENE[::-1], 255, np.uint8), subject)
+            smoother.see(glance, lambda n=n: Edit(Edit().curves * np.float32(128 / greys[n])))
+            yield subject
+
+    errors = [subject.under(smoother.edit()).mean() - 128 for subject in delayed(seen())]
+    assert np.abs(errors).max() < 128 * (greys[65] / greys[80] - 1) / 2  # a quarter of a second
+
+
 def test_a_change_in_the_sky_alone_is_followed():
     dusk = np.where(np.arange(SCENE[1]) < 50, 0.5, 1)
     levels, _ = followed([1] * 20 + [dusk] * 20)

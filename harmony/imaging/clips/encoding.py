@@ -63,7 +63,7 @@ def write(footage: Footage, path: Path) -> None:
                 encode(stored)
                 tracks.copy(frame.time)
             encode(None)
-            tracks.copy(None)
+            tracks.copy(frame.time + frame.duration if footage.sound and footage.sound.borrowed else None)
 
 
 def _format(footage: Footage, frame: Frame, kind: str, path: Path) -> _Format:

@@ -69,7 +69,7 @@ class Sound(NamedTuple):
 
     path: Path
     shift: Fraction  # seconds to add to their times
-    end: Fraction | None = None  # where they are cut off
+    borrowed: bool = False  # from another clip, so that they are cut off where this one ends
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, repeat, zip_longest
+from itertools import repeat, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -73,15 +73,16 @@ def _numbered(path: Path) -> list[Any]:
 
 def _from_clip(matte: Footage) -> Iterator[np.ndarray]:
     """Levels are set once, so that an empty frame's noise is not taken for a faint mask, and a fade stays one."""
-    frames = matte.frames()
-    first = next(frames)
-    table = _levels(first)
-    for frame in chain([first], frames):
+    table = None
+    for frame in matte.frames():
         grey, alpha = _brightness(frame)
         if alpha is not None and alpha.min() < 230:
             yield convert(alpha, np.uint8)
+        elif grey is None:
+            yield masks.interpret(frame.picture())
         else:
-            yield masks.interpret(frame.picture()) if grey is None else cv2.LUT(grey, table)
+            table = _levels(grey) if table is None else table
+            yield cv2.LUT(grey, table)
 
 
 def _brightness(frame: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
@@ -97,10 +98,9 @@ def _brightness(frame: Any) -> tuple[np.ndarray | None, np.ndarray | None]:
     return None if tinted else upright(luma, turn), upright(alpha[0], turn) if alpha else None
 
 
-def _levels(frame: Any) -> np.ndarray:
+def _levels(grey: np.ndarray) -> np.ndarray:
     """A matte's range is often wrongly tagged, so its own black or white decides."""
-    grey, _ = _brightness(frame)
-    counts = np.bincount(np.zeros(1, int) if grey is None else grey[::4, ::4].ravel(), minlength=256)
+    counts = np.bincount(grey[::4, ::4].ravel(), minlength=256)
     limited = counts[12:21].sum() + counts[231:240].sum() > counts[:5].sum() + counts[251:].sum()
     black, white = (16, 235) if limited else (0, 255)
     return np.interp(np.arange(256), (black + _NOISE, white - _NOISE), (0, 255)).round().astype(np.uint8)

@@ -51,8 +51,6 @@ def _packets(sound: Sound | None, container: Any, kind: str) -> Generator[Any, N
             tick, target = fraction(packet.stream.time_base), targets[packet.stream.index]
             if packet.pts is not None:
                 packet.pts = packet.dts = packet.pts + round(sound.shift / tick)
-                if sound.end is not None and packet.pts * tick >= sound.end:
-                    continue
             if packet.stream.index not in copied:
                 for frame in packet.decode():
                     start = ends[target.index] if frame.pts is None else frame.pts * tick

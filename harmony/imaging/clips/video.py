@@ -36,7 +36,7 @@ def read(path: Path) -> Footage:
             raise HarmonyError(f"{path} has frames of {pixels / 1e6:.0f} megapixels, over the limit of 8K.")
         count = _count(container, stream, path)
         shift = -Fraction(max(container.start_time or 0, 0), av.time_base)  # a broadcast's clock starts anywhere
-        tick, rate = fraction(stream.time_base), fraction(stream.guessed_rate) or Fraction(25)
+        tick, rate = fraction(stream.time_base), _rate(stream)
         shift = round(shift / tick) * tick
         codec, aspect = stream.codec_context.codec.canonical_name, fraction(stream.sample_aspect_ratio) or Fraction(1)
         sound = Sound(path, shift) if container.streams.audio else None
@@ -81,12 +81,20 @@ def _pictures(container: Any, path: Path) -> Any:
     return streams[0]
 
 
+def _rate(stream: Any) -> Fraction:
+    """The nominal one, unless that is only the grid on which a variable rate's frames lie."""
+    nominal, mean = fraction(stream.guessed_rate), fraction(stream.average_rate)
+    return (mean if mean and not 0 < nominal < 1.5 * mean else nominal) or Fraction(25)
+
+
 def _count(container: Any, stream: Any, path: Path) -> int:
     """The frames that are shown, from the packets alone."""
-    count, end, whole = 0, 0.0, True
+    count, end, whole, start = 0, 0.0, True, None
     for packet in container.demux():
         if packet.size:
-            count += packet.stream.index == stream.index and not packet.is_discard
+            if packet.stream.index == stream.index:  # a recording may begin with frames whose key frame it lacks
+                start = (packet.pts or 0) if start is None and packet.is_keyframe else start
+                count += start is not None and (packet.pts is None or packet.pts >= start) and not packet.is_discard
             whole &= not packet.is_corrupt
             end = max(end, ((packet.pts or packet.dts or 0) + (packet.duration or 0)) * float(packet.time_base))
     promised = (container.duration or 0) / av.time_base + min(container.start_time or 0, 0) / av.time_base
