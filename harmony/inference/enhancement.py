@@ -1,4 +1,7 @@
-"""Enhancement: the light that a network finds for a small copy is applied to the original pixels."""
+"""Enhancement: the light that a network finds for a small copy is applied to the original pixels.
+
+The network judges the picture as a whole. What it leaves of a backlit subject is lifted after it.
+"""
 
 from dataclasses import replace
 from statistics import median_high
@@ -13,8 +16,10 @@ from ..edit.fitting import fit_edit
 from ..edit.render import apply
 from ..imaging import masks
 from ..imaging.arrays import bands, convert, peak
+from ..imaging.filters import ramp
 from ..imaging.picture import Picture
 from ..networks import PaperNetwork
+from . import backlight
 from .holes import smooth_fill
 from .views import to_array, to_tensor
 
@@ -33,29 +38,40 @@ def estimate(network: PaperNetwork, picture: Picture) -> Enhancement:
     square = (network.config.size,) * 2
     # Averaged as floats: a very dark picture has too few levels to be rounded twice.
     preview = picture.resized((4 * square[0],) * 2)
-    small = Picture(preview.srgb8(), preview.alpha).astype(np.float32).resized(square)
-    visible = np.ones(square, np.float32) if small.alpha is None else small.alpha
-    before = smooth_fill(small.pixels, visible)
+    preview = Picture(preview.srgb8(), preview.alpha).astype(np.float32)
+    before, visible = _view(preview, square)
     x = to_tensor(before)[None].to(next(network.parameters()).device)
     with torch.inference_mode():
         after = to_array(network(x, torch.zeros_like(x[:, :1])).image[0].clamp(0, 1))
-    edit = fit_edit(before, after, visible)
+    edit = backlight.lifted(fit_edit(before, after, visible), *_view(preview, (backlight.SIZE,) * 2))
     if picture.is_grey():
         edit = edit.colourless()
     return Enhancement(edit, float(after.mean() / (before.mean() + 1e-3)) - 1)
+
+
+def _view(preview: Picture, square: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """A small copy's pixels, with nothing of what is hidden, and its opacity."""
+    small = preview.resized(square)
+    if small.alpha is None:
+        return small.pixels, np.ones(square, np.float32)
+    return smooth_fill(small.pixels, small.alpha), small.alpha
 
 
 def _calm(picture: Picture, gain: float) -> Picture:
     """Take down the noise that brightening brought up, by as much as it is there and was amplified."""
     if picture.alpha is not None and not picture.alpha.any():
         return picture
-    pixels = np.empty_like(picture.pixels)
-    reach = 4 * _noise(picture) * peak(pixels.dtype) * min(1.0, (gain - 2) / 2)
+    pixels, noise = np.empty_like(picture.pixels), _noise(picture)
+    reach = 4 * noise * peak(pixels.dtype) * min(1.0, (gain - 2) / 2)
+    heavy = float(ramp(noise, 4 / 255, 5 / 255))  # for light noise, a narrow filter is both better and faster
+    widths = [width for width, share in ((3, 1 - heavy), (5, heavy)) if share]
     for rows in bands(pixels[..., 0]):
         above = min(rows.start, 4)  # the filter reaches two rows, and so does what it finds under transparency
         band = _without_hidden(picture.cropped((slice(rows.start - above, rows.stop + 4), slice(None))))
         band = band if pixels.dtype == np.uint8 else band.astype(np.float32)
-        band = cv2.bilateralFilter(band, 5, 3 * reach + 1e-6, 2)  # OpenCV sums the three channels' differences
+        # OpenCV sums the three channels' differences.
+        band, *wide = (cv2.bilateralFilter(band, width, 3 * reach + 1e-6, 2) for width in widths)
+        band = cv2.addWeighted(band, 1 - heavy, wide[0], heavy, 0) if wide else band
         pixels[rows] = (band.round() if pixels.dtype == np.uint16 else band)[above : above + len(pixels[rows])]
         if picture.alpha is not None:
             np.copyto(pixels[rows], picture.pixels[rows], where=picture.alpha[rows, :, None] == 0)
