@@ -7,6 +7,14 @@ from typer import Argument, Option
 
 MODEL_HELP = "A bundled name, a checkpoint file or a Hub repo id."
 Image = Annotated[Path, Argument(help="A picture, or a folder of them.")]
+Footage = Annotated[Path, Argument(help="A picture, a video or an animation, or a folder of them.")]
+Matte = Annotated[
+    Path,
+    Option(
+        help="White selects. A file, or a folder of masks with the pictures' stems. "
+        "For a clip: a matte video, a folder with a mask for each frame, or one still mask."
+    ),
+]
 Mask = Annotated[Path, Option(help="White selects. A file, or a folder of masks with the pictures' stems.")]
 Output = Annotated[
     str, Option("--output", "-o", metavar="PATH", help="A file, whose extension picks the format, or a folder.")
@@ -24,6 +32,10 @@ Shadow = Annotated[
         metavar="auto|KEY=VALUE,...",
         help="Cast a shadow: read from the scene, or by direction, length, opacity, softness and contact.",
     ),
+]
+Lut = Annotated[
+    Path | None,
+    Option(metavar="PATH", help="Also save the colour change as a .cube LUT. For a folder of inputs, a folder."),
 ]
 Format = Annotated[str, Option("--format", help="The extension of files written into a folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="In a folder, also replace files that Harmony did not write.")]

@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 
+from ..edit import lut
 from ..errors import HarmonyError
-from ..imaging import decoding
+from ..imaging import clips, decoding
 from ..imaging.metadata import SOFTWARE
 from ..imaging.writing import destination
 
@@ -67,6 +68,8 @@ def _same_folder(output: Path, other: Path) -> bool:
 
 def _is_foreign(path: Path) -> bool:
     if os.path.isfile(path):
-        with suppress(HarmonyError):
-            return decoding.header(path).software != SOFTWARE
+        with suppress(HarmonyError, OSError):
+            if path.suffix == lut.SUFFIX:
+                return not lut.is_ours(path)
+            return not clips.is_ours(path) if clips.is_clip(path) else decoding.header(path).software != SOFTWARE
     return os.path.lexists(path)

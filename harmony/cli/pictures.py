@@ -1,7 +1,9 @@
-"""The commands that change pictures."""
+"""The commands that change pictures and clips."""
 
+import signal
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,18 +13,34 @@ from typer import Argument, Option
 import harmony
 
 from ..errors import HarmonyError, check_keep_colour, check_strength, finite
-from .options import Format, Image, Invert, KeepColour, Light, Mask, Model, Output, Overwrite, Shadow, Strength
+from .options import (
+    Footage,
+    Format,
+    Image,
+    Invert,
+    KeepColour,
+    Light,
+    Lut,
+    Mask,
+    Matte,
+    Model,
+    Output,
+    Overwrite,
+    Shadow,
+    Strength,
+)
 
 
 def harmonize(
-    image: Image,
-    mask: Mask,
+    image: Footage,
+    mask: Matte,
     output: Output,
     strength: Strength = 1.0,
     invert: Invert = False,
     snap: Annotated[bool, Option("--snap", help="Fit a roughly painted mask to the object under it.")] = False,
     light: Light = None,
     keep_colour: KeepColour = 0.0,
+    lut: Lut = None,
     model: Model = "default",
     extension: Format = "png",
     overwrite: Overwrite = False,
@@ -32,14 +50,18 @@ def harmonize(
     options["keep_colour"] = check_keep_colour(keep_colour)
 
     def job(path: Path, region: Path) -> Any:
+        if _moves(path):
+            return loaded.harmonize(path, region, invert=invert, snap=snap, **options)
         return _rendered(loaded.analyse(harmony.read(path), region, invert, snap=snap), path, options)
 
-    run_batch(job, [image, mask], output, extension, overwrite)
+    run_batch(job, [image, mask], output, extension, overwrite, luts=lut, moving=1)
 
 
 def compose(
-    background: Image,
-    cutout: Annotated[Path, Argument(help="A cut-out or a photograph of a subject, or a folder of them.")],
+    background: Footage,
+    cutout: Annotated[
+        Path, Argument(help="A cut-out, a photograph of a subject or a clip with alpha, or a folder of them.")
+    ],
     output: Output,
     at: Annotated[
         str | None, Option(metavar="X,Y", help="Where the anchor goes, in pixels. By default, the middle.")
@@ -51,7 +73,7 @@ def compose(
     fit: Annotated[float | None, Option(help="The object's height, as a share of the background's.")] = None,
     scale: float = 1.0,
     rotate: Annotated[float, Option(help="Degrees anticlockwise.")] = 0.0,
-    mask: Annotated[Path | None, Option(help="Cuts exactly this out of the picture.")] = None,
+    mask: Annotated[Path | None, Option(help="Cuts exactly this out of the picture, or of the clip.")] = None,
     cut: Annotated[bool, Option(help="Cut the subject out of an opaque picture, or keep its rectangle.")] = True,
     flip: Annotated[bool, Option("--flip", help="Mirror left to right.")] = False,
     strength: Strength = 1.0,
@@ -64,11 +86,13 @@ def compose(
     wrap: Annotated[float, Option(help="Scales the bleed of a bright background over the edge.")] = 1.0,
     grain: Annotated[float, Option(help="Scales the noise that is added to match the background.")] = 1.0,
     focus: Annotated[float, Option(help="Scales the blur that is added to match the background.")] = 1.0,
+    lut: Lut = None,
     model: Model = "default",
     extension: Format = "png",
     overwrite: Overwrite = False,
 ) -> None:
     """Place a cut-out on a background and harmonize it. An output that ends in .psd keeps the layers apart."""
+    from ..api import clip_layers
     from ..imaging import masks
     from ..scene import placing
     from ..scene.effects import Effects
@@ -81,24 +105,29 @@ def compose(
     options["keep_colour"] = check_keep_colour(keep_colour)
 
     def job(scene: Path, subject: Path, region: Path | None) -> Any:
-        picture = harmony.read(subject)
-        if region:
+        picture: Any = subject if _moves(subject) else harmony.read(subject)
+        if region and _moves(subject):
+            picture = clip_layers.cut(subject, region)
+        elif region:
             picture = placing.cut(picture, masks.read(region, picture, needs_background=False))
         layer = harmony.Layer(
             picture, centre, scale, rotate, flip, fit=fit, anchor=anchor, cut=cut and not region, **vars(effects)
         )
+        if _moves(scene) or _moves(subject):
+            return loaded.compose(scene, replace(layer, **options), invert=invert)
         return _rendered(loaded.analyse_layer(harmony.read(scene), layer, invert), subject, options)
 
-    run_batch(job, [background, cutout, mask], output, extension, overwrite, layered=True)
+    run_batch(job, [background, cutout, mask], output, extension, overwrite, layered=True, luts=lut, moving=2)
 
 
 def relight(
-    image: Image,
+    image: Footage,
     output: Output,
     like: Annotated[Path | None, Option(help="A picture whose light to take, or a folder of them.")] = None,
     light: Light = None,
     mask: Annotated[Path | None, Option(help="Change only what this selects.")] = None,
     strength: Strength = 1.0,
+    lut: Lut = None,
     model: Model = "default",
     extension: Format = "png",
     overwrite: Overwrite = False,
@@ -109,9 +138,11 @@ def relight(
     loaded, options = _load(model, strength, light)
 
     def job(path: Path, source: Path | None, region: Path | None) -> Any:
-        return loaded.relight(harmony.read(path), source, mask=region, **options)
+        if _moves(path):
+            return loaded.relight(path, source, mask=region, **options)
+        return _edited(loaded.analyse_light(harmony.read(path), source, region), options)
 
-    run_batch(job, [image, like, mask], output, extension, overwrite)
+    run_batch(job, [image, like, mask], output, extension, overwrite, luts=lut, moving=1)
 
 
 def inpaint(
@@ -136,19 +167,29 @@ def inpaint(
 
 
 def enhance(
-    image: Image,
+    image: Footage,
     output: Output,
     strength: Strength = 1.0,
+    lut: Lut = None,
     model: Model = "enhance",
     extension: Format = "png",
     overwrite: Overwrite = False,
 ) -> None:
-    """Give an underexposed photograph a good exposure."""
+    """Give an underexposed photograph or clip a good exposure."""
+    from ..inference import enhancement
     from ..weights.checkpoints import load_for
+    from .batch import Edited
 
     check_strength(strength)
-    load_for("enhance", model)
-    run_batch(lambda path: harmony.enhance(harmony.read(path), strength, model), [image], output, extension, overwrite)
+    network = load_for("enhance", model)
+
+    def job(path: Path) -> Any:
+        if _moves(path):
+            return harmony.enhance(path, strength, model)
+        found = enhancement.estimate(network, picture := harmony.read(path))
+        return Edited(found.render(picture, strength), replace(found.edit, strength=strength))
+
+    run_batch(job, [image], output, extension, overwrite, luts=lut, moving=1)
 
 
 def _load(model: str, strength: float, light: list[str] | None) -> tuple["harmony.Model", dict[str, Any]]:
@@ -159,6 +200,12 @@ def _load(model: str, strength: float, light: list[str] | None) -> tuple["harmon
     moves: dict[str, Any] = {axis.strip(): value for axis, _, value in (text.partition("=") for text in light or [])}
     offsets(loaded.axes, moves)
     return loaded, {"strength": check_strength(strength), "light": moves}
+
+
+def _moves(path: Path) -> bool:
+    from ..imaging.clips import is_clip
+
+    return is_clip(path)
 
 
 def _shadow(text: str | None) -> Any:
@@ -180,18 +227,24 @@ def _rendered(analysis: "harmony.Analysis", path: Path, options: dict[str, Any])
 
     if analysis.already_right and not (options["light"] or analysis.effects.shadow):
         tqdm.write(f"{path.name}: {ALREADY_RIGHT}", sys.stderr)
-    return analysis.composite(analysis.edit(**options))
+    return _edited(analysis, options)
+
+
+def _edited(analysis: "harmony.Analysis", options: dict[str, Any]) -> Any:
+    from .batch import Edited
+
+    edit = analysis.edit(**options)
+    return Edited(analysis.composite(edit), edit)
 
 
 def run_batch(
-    job: Callable[..., Any],
-    inputs: list[Path | None],
-    output: str,
-    extension: str,
-    overwrite: bool,
-    layered: bool = False,
+    job: Callable[..., Any], inputs: list[Path | None], output: str, extension: str, overwrite: bool, **options: Any
 ) -> None:
-    from . import batch
+    from .batch import Batch
 
-    if not batch.run(job, inputs, output, extension.lstrip("."), overwrite, layered):
-        raise typer.Exit(1)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that an unfinished file is removed
+    try:
+        if not Batch(job, inputs, output, extension.lstrip("."), overwrite, **options).run():
+            raise typer.Exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, before)

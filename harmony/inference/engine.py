@@ -1,14 +1,18 @@
 """What the public interface asks of a network. Pictures are already read, and light codes are in slider units."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from ..edit.edit import Edit
+from ..edit.intrinsic import Lighting
 from ..imaging import masks
 from ..imaging.picture import Picture
 from ..scene.layers import PlacedLayer, Scene
+from .axes import Axis, measure
 
 
 class Estimate(Protocol):
@@ -17,13 +21,18 @@ class Estimate(Protocol):
     def edit(self, offset: np.ndarray) -> Edit:
         """For an offset to the target light, one number for each axis."""
 
-    def neutral(self) -> tuple[Edit, Edit]:
-        """The edits that give the reflectance: inside the mask, and outside."""
+    def lighting(self) -> Lighting:
+        """The light that the result lies in, if the network decomposes."""
 
 
 class Engine(ABC):
     axes: tuple[str, ...]  # empty for a network with no light code
     decomposes: bool
+    slow = False  # whether one run of the network takes seconds on a CPU
+
+    @cached_property
+    def described_axes(self) -> tuple[Axis, ...]:
+        return measure(self)
 
     @abstractmethod
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Estimate:
@@ -38,6 +47,10 @@ class Engine(ABC):
     @abstractmethod
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Estimate:
         """Towards the light of another picture, or else the region's own."""
+
+    def transferring(self, picture: Picture, mask: np.ndarray | None, likes: Sequence[Picture]) -> list[Estimate]:
+        """`relighting` towards each of several pictures."""
+        return [self.relighting(picture, mask, like) for like in likes]
 
     @abstractmethod
     def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:

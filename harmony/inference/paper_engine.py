@@ -1,8 +1,8 @@
 """The papers' networks behind the public interface."""
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property, wraps
 from itertools import product
 from typing import Concatenate, ParamSpec, TypeVar
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from .. import progress, resources
 from ..edit.edit import Edit
 from ..edit.fitting import fit_edit
+from ..edit.intrinsic import Lighting
 from ..imaging import files
 from ..imaging.arrays import convert
 from ..imaging.picture import Picture
@@ -33,6 +34,7 @@ _LIGHTS = (
     (1, 0.9, 1, 0.65),
     (0.9, 1, 0.85, 1.5),
 )
+_SLOW = 1e11  # pixels times parameters. The papers' smallest network has three times as many
 
 
 _P = ParamSpec("_P")
@@ -55,6 +57,7 @@ class PaperEngine(Engine):
         self.size = network.config.size
         self.axes = tuple(f"z{n + 1}" for n in range(CODE * network.has_light))
         self.decomposes = hasattr(network, "illumination_decoder")
+        self.slow = self.size**2 * sum(weight.numel() for weight in network.parameters()) > _SLOW
         blocks = [m for m in network.modules() if isinstance(m, ConvBlock | Layer | LightingBlock | GuidingBlock)]
         self._blocks, self._thread = len(blocks), threading.local()
         for block in blocks:
@@ -66,18 +69,27 @@ class PaperEngine(Engine):
         state = self._encode(image, region)
         return self._estimate(state, self.network.decode(state), image, region)
 
-    @_in_turn
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Estimate:
-        """The edit runs from the network's picture under the own light, so that its flaws of reconstruction cancel."""
+        return self.transferring(picture, mask, [like])[0]
+
+    @_in_turn
+    def transferring(
+        self, picture: Picture, mask: np.ndarray | None, likes: Sequence[Picture | None]
+    ) -> list[Estimate]:
+        """An edit runs from the network's picture under the own light, so that its flaws of reconstruction cancel."""
         image, region = self._inputs(picture, None)
         state = self._encode(image, torch.full_like(region, self.network.relight_mask))
         if self.network.relight_mask and self.axes:
             state["light"] = self._read(picture, None)
-        own = output = self.network.decode(state)
-        if like is not None:
-            state["light"] = self._read(like, None)
-            output = self.network.decode(state)
-        return self._estimate(state, output, own.image, region)
+        own = self.network.decode(state)
+
+        def towards(like: Picture | None) -> Estimate:
+            if like is None:
+                return self._estimate(state, own, own.image, region)
+            lit = state | {"light": self._read(like, None)}
+            return self._estimate(lit, self.network.decode(lit), own.image, region)
+
+        return [towards(like) for like in likes]
 
     @_in_turn
     def light(self, picture: Picture, mask: np.ndarray | None) -> np.ndarray:
@@ -177,7 +189,7 @@ class _DecoderEstimate:
             return self.plain
         return fit_edit(self.before, to_array(self.engine.relit(self.state, offset)[0].clamp(0, 1)), self.region)
 
-    def neutral(self) -> tuple[Edit, Edit]:
+    def lighting(self) -> Lighting:
         assert self.illumination is not None
-        unlit = 1 / self.illumination.clip(0.02)
-        return replace(self.plain, gain=self.plain.gain * unlit), Edit(gain=unlit)
+        light = self.illumination + 0.04 * self.illumination.mean() + 1e-6
+        return Lighting(np.log(light.mean((0, 1))), np.log(light).mean(2))

@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from ..edit.edit import Edit
-from ..edit.render import apply, apply_in_place, blend, windows
+from ..edit.render import apply, apply_in_place, blend, cover, windows
 from ..imaging import masks
-from ..imaging.arrays import Window, convert, resize, within
+from ..imaging.arrays import Window, bounds, convert, resize, within
 from ..imaging.picture import Picture
 from .outline import Outline
 
@@ -41,6 +40,13 @@ class PlacedLayer:
         """Its mask over a whole scene of (width, height)."""
         return None if self.mask is None else _reframed(self.mask, -self.left, -self.top, size)
 
+    def over(self, window: Window) -> np.ndarray:
+        """Its mask over a window of the scene."""
+        assert self.mask is not None
+        rows, columns = window
+        size = columns.stop - columns.start, rows.stop - rows.start
+        return _reframed(self.mask, columns.start - self.left, rows.start - self.top, size)
+
     def reframed(self, left: int, top: int, size: tuple[int, int]) -> "PlacedLayer":
         """The same cut-out in another window of the scene, cropped or padded with transparency."""
         assert self.picture is not None
@@ -54,7 +60,7 @@ class PlacedLayer:
         """The same cut-out with no more than a narrow margin of transparency."""
         assert self.mask is not None
         assert self.picture is not None
-        x, y, width, height = cv2.boundingRect(self.mask)
+        x, y, width, height = bounds(self.mask)
         left, top = max(x - 2, 0), max(y - 2, 0)
         window = np.s_[top : y + height + 2, left : x + width + 2]
         return PlacedLayer(
@@ -80,6 +86,9 @@ class PlacedLayer:
         assert self.picture is not None
         assert self.picture.alpha is not None
         for window in windows(below.size, self.mask):
+            if below.alpha is None and below.pixels.dtype == np.uint8:
+                cover(below.pixels[window], self.picture.pixels[window], self.mask[window])
+                continue
             share = convert(self.picture.alpha[window], np.float32)
             if below.alpha is not None:
                 joined = share + convert(below.alpha[window], np.float32) * (1 - share)
