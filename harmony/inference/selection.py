@@ -44,7 +44,7 @@ def part_at(picture: Picture, embedding: Any, x: float, y: float, selected: np.n
     logits, scores = _candidates(embedding, points=np.array([[x, y]]))
     inside = resize(selected, (_LOGITS, _LOGITS)) > 127
     taken = ((logits > 0) & inside).sum((1, 2)) / max(inside.sum(), 1)
-    return _matted(picture, [logits[np.where(taken < 0.55, scores, -taken).argmax()]])
+    return _matted(picture, [logits[np.where(taken < 0.55, scores - taken / 2, -taken).argmax()]])
 
 
 def under_mask(picture: Picture, embedding: Any, hint: np.ndarray) -> np.ndarray:

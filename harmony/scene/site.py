@@ -124,6 +124,14 @@ class Site:
     def _noise(self) -> np.ndarray:
         return grain.measure(self._surroundings)
 
+    @property
+    def _blur_underfoot(self) -> float:
+        """The ground that it stands on is as far from the camera as it is. Infinite if that tells nothing."""
+        (x, y), reach = self.outline.foot.astype(int), max(max(self.background.size) // 10, 48)
+        ground = self.background.cropped(np.s_[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach])
+        found = focus.measure(ground) if self._stands and min(ground.size) >= reach else None
+        return math.inf if found is None else found
+
     @cached_property
     def _blur(self) -> float:
         """The deviation of the blur that the object lacks."""
@@ -134,7 +142,8 @@ class Site:
         # A large object is what the camera would have focused on, and clouds are soft in the sharpest picture.
         subject = ramp((self.outline.extent / self.background.size).max(), 0.25, 0.4) if self._stands else 1
         if subject:
-            scene -= subject * max(scene - (focus.measure(self.background) or 0), 0)
+            sharpest = min(focus.measure(self.background) or 0, self._blur_underfoot)
+            scene -= subject * max(scene - sharpest, 0)
         most = max(_BACKDROP * max(self.background.size), 4.5)
         share = float(ramp(scene, *_SHARP) * ramp(scene, 1.4 * most, most))
         return share and share * math.sqrt(max(scene**2 - (focus.measure(self.layer.picture) or 0) ** 2, 0))

@@ -29,11 +29,19 @@ def _mask(work: Work, asked: Search) -> np.ndarray:
     if asked.point is None:
         return cutting.snapped(picture, masks.read(masks.Exact(selected), picture, needs_background=False), embedding)
     if asked.erase:
-        return with_leftovers(selection.part_at(picture, embedding, *asked.point, selected), selected)
+        part = selection.part_at(picture, embedding, *asked.point, selected)
+        return _with_leftovers(_joined_to(asked.point, part), selected)
     return selection.at_point(picture, embedding, *asked.point)
 
 
-def with_leftovers(part: np.ndarray, selected: np.ndarray) -> np.ndarray:
+def _joined_to(point: tuple[float, float], mask: np.ndarray) -> np.ndarray:
+    """The piece of a mask that is at a point, if there is one."""
+    labels = cv2.connectedComponents(mask)[1]
+    own = labels[round(point[1] * (len(mask) - 1)), round(point[0] * (mask.shape[1] - 1))]
+    return mask * (labels == own) if own else mask
+
+
+def _with_leftovers(part: np.ndarray, selected: np.ndarray) -> np.ndarray:
     """A part to take from a selection, and the slivers that it would leave, since two mattes never quite agree."""
     near = cv2.distanceTransform((part < 128).view(np.uint8), cv2.DIST_L2, 3) < max(_NEAR * max(part.shape), 6)
     rest = cv2.morphologyEx(((selected > 127) & (part < 128)).view(np.uint8), cv2.MORPH_OPEN, _THIN)

@@ -234,3 +234,12 @@ def test_a_folder_of_psds_never_replaces_a_retouched_one(tmp_path):
     inputs = "compose", saved(FLOOR, tmp_path / "floor.png"), saved(BALL, tmp_path / "in/ball.png").parent
     assert command(*inputs, "--format", "psd", "-o", tmp_path / "out") == 0
     assert "--overwrite" in command(*inputs, "--format", "psd", "-o", tmp_path / "out")
+
+
+def test_a_large_object_on_sharp_ground_stays_sharp_before_a_soft_backdrop(model):
+    squares = (np.indices((600, 800)) // 40).sum(0) % 2
+    ground = np.float32(np.where(np.arange(600)[:, None] < 440, 40 + 180 * squares, 110 + 40 * squares))
+    ground[:440] = cv2.GaussianBlur(ground[:440], (0, 0), 2.5)
+    ground = np.dstack([ground.round().astype(np.uint8)] * 3)
+    place = {"at": (400, 560), "anchor": "foot", "fit": 0.5}
+    assert np.array_equal(model.compose(ground, BALL, **place), model.compose(ground, BALL, **place, focus=0))

@@ -62,6 +62,6 @@ function hint({ document, item, state }) {
   if (!document) return "";
   if (state.tool !== "move") return HINTS[state.tool];
   if (item?.file) return "Drag it, a corner, or the sun.";
-  if (document.objects.length) return "Click an object to work on it, or drop another photo.";
-  return "Drop a photo to put in this scene, or Select what is pasted in it.";
+  if (document.objects.length) return "Click an object to work on it, or add another.";
+  return "Add a cut-out, or Select what is pasted in already.";
 }

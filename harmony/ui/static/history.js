@@ -3,6 +3,7 @@
 /** @import { Doc } from "./types.js" */
 
 const DEPTH = 200;
+const PICTURES = 3; // how far back an earlier visit's history reaches, so that old files do not pile up
 
 export class History {
   /** @type {{document: Doc | null, selected: number}[]} */
@@ -26,6 +27,13 @@ export class History {
   /** @param {Partial<History["current"]>} change What is no step of its own. */
   amend(change) {
     this.steps[this.now] = { ...this.current, ...change };
+  }
+
+  /** @param {History["steps"]} steps @param {number} now */
+  restore(steps, now) {
+    const pictures = new Set();
+    const old = steps.slice(0, now + 1).findLastIndex(({ document }) => document && pictures.add(document.picture).size > PICTURES);
+    Object.assign(this, { steps: steps.slice(old + 1), now: now - old - 1 });
   }
 
   /** @param {number} by */

@@ -10,15 +10,16 @@ export async function keep(workspace, server) {
   const { history, state } = workspace;
   let [saving, warned, saved] = [false, false, /** @type {unknown} */ (null)];
   server.onUnkept = () => {
-    if (!warned) workspace.say({ text: UNKEPT, error: true });
+    if (!warned) workspace.enqueue(() => workspace.say({ text: UNKEPT, error: true }));
     warned = true;
   };
   const work = await server.vault.open(`harmony:${server.root}`).catch(() => null);
   if (work) {
-    Object.assign(history, { steps: work.steps, now: work.now });
+    history.restore(work.steps, work.now);
     Object.assign(state, { format: work.format });
     for (const { document } of history.steps) if (document) withListedModels(document, workspace.options.models);
-    server.names = work.names;
+    const used = JSON.stringify(history.steps);
+    server.names = Object.fromEntries(Object.entries(work.names).filter(([id]) => used.includes(id)));
     await server.recall();
   }
   const save = async () => {

@@ -121,7 +121,7 @@ export class Previews {
       () => this.#lift(true),
       () => this.#sharpen(this.result),
       () => this.#sharpen(this.before),
-      () => this.extras.strip.want(this.#stripQuestion),
+      () => this.workspace.cutting || this.extras.strip.want(this.#stripQuestion),
     ];
     for (const step of steps) {
       if (turn !== this.#turn) return;
@@ -146,8 +146,8 @@ export class Previews {
 
   /** The thumbnails each replace the selected light, so they do not depend on it. */
   get #stripQuestion() {
-    const { document, selected, cutting } = this.workspace;
-    if (!document || cutting) return null;
+    const { document, selected } = this.workspace;
+    if (!document) return null;
     const unlit = selected ? { objects: this.workspace.changed(selected, { light: [] }) } : { whole: { ...document.whole, light: [] } };
     return { document: { ...document, ...unlit }, selected };
   }

@@ -124,7 +124,7 @@ export class Server {
 
 /** @returns {never} */
 function unreachable() {
-  throw new Unreachable("The server cannot be reached. Your work is safe, and goes on when it is back.");
+  throw new Unreachable("The server cannot be reached. Your work is safe here until it is back.");
 }
 
 /** A line of JSON, and the pictures after it. @param {Response} response @returns {Promise<Answer>} */

@@ -1,12 +1,17 @@
 // The canvas: what goes on it, and in which order.
 
+/** @import { Facts } from "./types.js" */
 /** @import { Pointers } from "./pointers.js" */
 import { penOf } from "./dom.js";
 import { drawDisc, drawDivider, drawHandles, drawOutline, drawStroke } from "./overlays.js";
 import { clip, drawFeed, drawSprite, drawSquares } from "./pictures.js";
 
+const FRESH = 900; // ms
+
 export class Stage {
   #asked = false;
+  #outline = "";
+  #changedAt = 0;
   /** The object that is pointed at in the list. */
   highlighted = 0;
 
@@ -23,6 +28,15 @@ export class Stage {
       this.#asked = false;
       this.#draw();
     });
+  }
+
+  /** Whether a mask has only just changed. It is tinted for that moment, to show what was taken. @param {Facts} [facts] */
+  #isFresh(facts) {
+    if (`${facts?.outline}` !== this.#outline) {
+      [this.#outline, this.#changedAt] = [`${facts?.outline}`, performance.now()];
+      setTimeout(() => this.redraw(), FRESH);
+    }
+    return performance.now() - this.#changedAt < FRESH - 20;
   }
 
   #draw() {
@@ -49,8 +63,9 @@ export class Stage {
     }
     drawSquares(pen, frame);
 
-    const masking = ["select", "brush", "erase"].includes(state.tool) && (cutting || !item?.file);
-    if (facts && (masking || state.tinted || cutting)) drawOutline(pen, facts, frame, state.tinted || cutting || !!gesture?.stroke);
+    const masking = ["select", "brush", "erase"].includes(state.tool) && !item?.file;
+    const tinted = state.tinted || cutting || (masking && (this.#isFresh(facts) || !!gesture?.stroke));
+    if (facts && (masking || tinted)) drawOutline(pen, facts, frame, tinted);
     const pointed = previews.facts(this.highlighted);
     if (pointed) drawOutline(pen, pointed, frame, false);
     for (const stroke of [...workspace.strokes, gesture?.stroke]) if (stroke) drawStroke(pen, stroke, frame);
