@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .document import Document, Id, Message, Name
+from .document import Amount, Document, Id, Message, Name
 
 _Pixel = Annotated[int, Field(ge=0)]
 _Side = Annotated[int, Field(gt=0, le=4096)]
@@ -24,6 +24,10 @@ class Question(Message):
 class Preview(Question):
     view: View = "result"
     have: Name = ""  # the frame that the browser holds, so that only what differs from it is sent
+
+
+class Draft(Preview):
+    matched: Amount | None = None  # while enhancement is moved, the amount that the objects stay matched to
 
 
 class Detail(Preview):

@@ -12,16 +12,16 @@ from ..imaging.picture import Picture
 from ..scene.layers import PlacedLayer
 from .answers import answer, encoded, frame
 from .cutouts import Cutout
-from .messages import Detail, Preview, Question
+from .messages import Detail, Draft, Question
 from .rendering import Rendering
 from .work import Work
 
 
-def quick(work: Work, asked: Preview) -> Response:
-    rendering = Rendering(work)
+def quick(work: Work, asked: Draft) -> Response:
+    rendering = Rendering(work, asked.matched)
     picture = rendering.view(asked.view, asked.selected)
     facts = {"size": work.uploads[work.document.picture].size, "objects": [x.describe() for x in rendering.objects]}
-    return frame(work.store.small, picture, asked.have, facts)
+    return frame(work.store.small, picture, asked.have, facts | {"transparent": picture.alpha is not None})
 
 
 def detail(work: Work, asked: Detail) -> Response:

@@ -22,8 +22,11 @@ _ALL = np.s_[0:, 0:]
 
 
 class Rendering:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, matched: float | None = None) -> None:
+        """For a draft, the objects are `matched` to another amount of enhancement, whose analyses are at hand."""
         self.work, self.whole = work, WholePicture(work, work.document.whole)
+        if matched is not None:
+            work = replace(work, document=work.document.changed(0, enhance=matched))
         self.objects: list[Object] = [(Cutout if item.file else Region)(work, item) for item in work.document.objects]
 
     @once
@@ -56,7 +59,8 @@ class Rendering:
         return Scene(self.work.picture(self.work.document.picture), pasted).render().cropped(window)
 
     def flat(self, window: Window = _ALL, without: Object | None = None) -> Picture:
-        picture = self.composite(without).flat().cropped(window)
+        composite = self.composite(without)
+        picture = (composite if without or self.work.full else self._on_kept_ground(composite)).flat().cropped(window)
         if edit := self.whole.edit:
             frame = window[1].start, window[0].start, *self.work.size
             apply_in_place(picture, edit, masks.support(picture.alpha), frame)
@@ -82,6 +86,13 @@ class Rendering:
 
     def lit(self, layer: PlacedLayer) -> PlacedLayer:
         return layer.edited(self.whole.edit, self.work.size) if self.whole.edit else layer
+
+    def _on_kept_ground(self, composite: Composite) -> Composite:
+        """The same picture, with its regions and shadows drawn already, since most sliders leave those alone."""
+        under = tuple(part._replace(layer=replace(part.layer, picture=None)) for part in composite.parts)
+        key = "shaded", self.work.ground_key, *(each.trace_key for each in self.present)
+        ground = self.work.kept(key, Composite(composite.background, under).flat)
+        return Composite(ground, tuple(Part(part.layer) for part in composite.parts if part.layer.picture))
 
     def _part(self, subject: Object) -> Part:
         part = subject.part

@@ -19,7 +19,7 @@ from ..imaging import decoding, files
 from . import exports, figures, finding, intake, lights, previews
 from .answers import answer
 from .catalogue import Catalogue
-from .messages import Detail, Export, Figure, Fit, ModelChoice, Preview, Question, Search
+from .messages import Detail, Draft, Export, Figure, Fit, ModelChoice, Question, Search
 from .store import MAX_UPLOAD, Store
 from .transport import Handler, Once, message, posted, receive, served
 from .work import Heavy, Work
@@ -42,7 +42,7 @@ class Routes:
             "fit": self._fit,
             "sliders": self._sliders,
             "progress": self._progress,
-            "preview": self._asking(Preview, previews.quick),
+            "preview": self._asking(Draft, previews.quick),
             "lifted": self._asking(Question, previews.lifted),
             "strip": self._asking(Question, lights.strip),
             "find": self._asking(Search, finding.find, heavy=True),

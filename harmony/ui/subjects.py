@@ -121,6 +121,19 @@ class Object(Subject):
         return self.shape_key, self.settings.harmonize, self.settings.invert
 
     @property
+    def trace_key(self) -> Hashable:
+        """All that its grade and its shadow follow from."""
+        item = self.settings
+        graded = item.invert or not item.file
+        return (
+            self.work.ground_key,
+            self.shape_key,
+            item.sun,
+            item.shadow_strength,
+            graded and (self.edit_key, item.edge),
+        )
+
+    @property
     def matches_scene(self) -> bool:
         return self.settings.harmonize and self.like is None
 

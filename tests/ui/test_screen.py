@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from helpers import distance, pixels, saved
+from helpers import EXAMPLES, distance, pixels, saved
 from playwright.sync_api import expect
 from ui.looking import CUP, MEADOW, ROBOT, canvas, decoded, disagreement, got, screen
 
@@ -69,3 +69,21 @@ def test_after_a_failed_request_the_screen_and_the_download_agree(blank):
     second = got(blank)
     assert disagreement(screen(blank), second) < 1 and second.mean() > first.mean() + 20
     expect(blank.message).to_be_hidden()
+
+
+def test_objects_follow_an_enhanced_scene_on_the_screen_too(blank):
+    dark = EXAMPLES / "dark/coffee.jpg"
+    blank.drop(dark, ROBOT)
+    dim = got(blank, "Object alone")
+    blank.press("Whole picture")
+    blank.switch("Enhance")
+    assert disagreement(screen(blank), got(blank)) < 1
+    blank.press("robot")
+    assert got(blank, "Object alone")[dim[..., 3] == 255].mean() > dim[dim[..., 3] == 255].mean() + 2
+
+
+def test_transparency_shows_as_squares_and_stays(blank):
+    blank.drop(CUP)
+    blank.set("Exposure", -2)
+    assert np.array_equal(got(blank)[..., 3], pixels(CUP)[..., 3])
+    assert set(screen(blank)[:20, :20].ravel()) == {0x3A, 0x4A}

@@ -13,6 +13,11 @@ export const one = (root, selector) => /** @type {T} */ (root.querySelector(sele
 /** @template {Element} [T=HTMLElement] @param {ParentNode} root @param {string} selector @returns {T[]} */
 export const all = (root, selector) => /** @type {T[]} */ ([...root.querySelectorAll(selector)]);
 
+/** Sets only what differs, since even the same value costs a repaint. @param {any} node @param {object} properties */
+export function assign(node, properties) {
+  for (const [name, value] of Object.entries(properties)) if (node[name] !== value) node[name] = value;
+}
+
 /** @param {HTMLCanvasElement} canvas */
 export const penOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 

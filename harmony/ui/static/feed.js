@@ -54,7 +54,7 @@ export class Feed {
     if (scene.document.picture !== this.shown?.scene.document.picture) this.window = null;
     if (changed) this.stale = union(this.stale ?? changed, changed);
     this.detail.forget();
-    this.shown = { scene, size: answer.facts.size, objects: answer.facts.objects };
+    this.shown = { scene, size: answer.facts.size, objects: answer.facts.objects, transparent: answer.facts.transparent };
   }
 
   /** @param {{scene: Scene, corner: Point, extent: Point, size: Point}} request */

@@ -2,7 +2,7 @@
 
 /** @import { Previews } from "./previews.js" */
 /** @import { Server } from "./server.js" */
-import { all, cover, make, one, penOf } from "./dom.js";
+import { all, assign, cover, make, one, penOf } from "./dom.js";
 import { Follower } from "./follower.js";
 
 export class Lights {
@@ -30,7 +30,7 @@ export class Lights {
     const { model, strip, workspace } = this.previews;
     if (model !== this.#model) this.#arrange((this.#model = model));
     if (strip !== this.#strip) this.#fill((this.#strip = strip));
-    strip?.lights.forEach(({ light }, n) => (this.strip.children[n].ariaPressed = `${`${light}` === `${workspace.lit.light}`}`));
+    strip?.lights.forEach(({ light }, n) => assign(this.strip.children[n], { ariaPressed: `${`${light}` === `${workspace.lit.light}`}` }));
     this.source.want(workspace.lit.source);
   }
 

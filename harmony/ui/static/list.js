@@ -3,7 +3,7 @@
 /** @import { Facts } from "./types.js" */
 /** @import { Previews } from "./previews.js" */
 /** @import { Stage } from "./stage.js" */
-import { all, cover, one } from "./dom.js";
+import { all, assign, cover, one } from "./dom.js";
 
 export class List {
   /** @type {unknown} What the thumbnails were taken from. */
@@ -25,13 +25,13 @@ export class List {
     items.forEach(({ id, name, hidden }, n) => {
       const row = /** @type {HTMLElement} */ (this.list.children[n] ?? this.list.appendChild(this.row.cloneNode(true)));
       const [pick, eye] = all(row, "button");
-      if (pick.title !== name) one(pick, "span").textContent = name;
-      Object.assign(pick, { title: name, ariaPressed: `${id === selected}`, onclick: () => this.#pick(id) });
-      Object.assign(eye, { hidden: !id, ariaLabel: `Show ${name}`, ariaPressed: `${!hidden}`, onclick: () => workspace.change(id, { hidden: !hidden }) });
+      assign(one(pick, "span"), { textContent: name });
+      assign(pick, { title: name, ariaPressed: `${id === selected}`, onclick: () => this.#pick(id) });
+      assign(eye, { hidden: !id, ariaLabel: `Show ${name}`, ariaPressed: `${!hidden}`, onclick: () => workspace.change(id, { hidden: !hidden }) });
       pick.onpointerenter = pick.onpointerleave = ({ type }) => this.#highlight(type === "pointerenter" ? id : 0);
       const due = row.dataset.id !== `${id}` || (resting && shown !== this.#shown);
       if (due && shown && !cutting && !hidden) this.#picture(one(pick, "canvas"), this.previews.facts(id));
-      row.dataset.id = `${id}`;
+      assign(row.dataset, { id: `${id}` });
     });
     if (resting) this.#shown = shown;
   }

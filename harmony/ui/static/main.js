@@ -2,7 +2,7 @@
 
 /** @import { Options } from "./types.js" */
 import { commands } from "./commands.js";
-import { all, one } from "./dom.js";
+import { all, assign, one } from "./dom.js";
 import { Figures } from "./figures.js";
 import { flags, texts } from "./flags.js";
 import { Gestures } from "./gestures.js";
@@ -38,13 +38,12 @@ export function start(root, address, options) {
   const run = commands(root, opening, figures);
   const panel = new Panel(root, new Values(workspace, previews), run);
   const lights = new Lights(root, previews, server);
-  const parts = [new List(root, previews, stage), lights, new Notices(root, workspace, server), figures];
+  const parts = [stage, new List(root, previews, stage), lights, new Notices(root, workspace, server), figures];
 
   const refresh = () => {
-    stage.redraw();
     panel.refresh({ ...flags(gestures), figure: figures.figure, truth: figures.truth }, texts(gestures, server.names));
     for (const part of parts) part.refresh();
-    root.ariaBusy = `${workspace.running > 0 || previews.busy || !!lights.source.busy}`;
+    assign(root, { ariaBusy: `${workspace.running > 0 || previews.busy || !!lights.source.busy}` });
   };
   workspace.listeners.push(() => previews.update(), refresh);
   previews.listeners.push(refresh);

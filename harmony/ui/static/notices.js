@@ -3,7 +3,7 @@
 /** @import { Notice } from "./types.js" */
 /** @import { Server } from "./server.js" */
 /** @import { Workspace } from "./workspace.js" */
-import { make, one } from "./dom.js";
+import { assign, make, one } from "./dom.js";
 
 const OFFERED = 12_000; // ms
 
@@ -22,11 +22,11 @@ export class Notices {
     const { box, workspace } = this;
     const [doing, share] = [...this.server.progress.values()].at(-1) ?? [];
     const notice = doing ? null : workspace.notice;
-    const [line, text] = [one(box, "p"), doing ? `${doing}…` : (notice?.text ?? "")];
-    box.hidden = !text;
+    const textContent = doing ? `${doing}…` : (notice?.text ?? "");
+    assign(box, { hidden: !textContent });
     box.classList.toggle("working", !!doing);
     box.classList.toggle("error", !!notice?.error);
-    if (line.textContent !== text) line.textContent = text;
+    assign(one(box, "p"), { textContent });
     if (share) one(box, "progress").setAttribute("value", `${share}`);
     else one(box, "progress").removeAttribute("value");
     if (notice === this.#offering) return;

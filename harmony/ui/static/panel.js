@@ -1,7 +1,7 @@
 // Ties the page's controls to the workspace, by the data attributes that `templates/controls.html` explains.
 
 /** @import { Values } from "./values.js" */
-import { all, clamp } from "./dom.js";
+import { all, assign, clamp } from "./dom.js";
 
 export class Panel {
   /** @param {HTMLElement} root @param {Values} values @param {(command: string) => void} run */
@@ -37,8 +37,8 @@ export class Panel {
       const { if: shown, needs, on, text } = node.dataset;
       if (shown) node.toggleAttribute("hidden", !holds(shown));
       if (needs) node.toggleAttribute("disabled", !holds(needs));
-      if (on && node.ariaPressed !== `${holds(on)}`) node.ariaPressed = `${holds(on)}`;
-      if (text && node.textContent !== texts[text]) node.textContent = texts[text];
+      if (on) assign(node, { ariaPressed: `${holds(on)}` });
+      if (text) assign(node, { textContent: texts[text] });
     }
     for (const input of this.inputs) this.#show(input);
   }
@@ -57,7 +57,7 @@ export class Panel {
     if (input.type === "checkbox") return void (input.checked = value);
     const typing = input.type === "number" && input === document.activeElement && this.values.workspace.history.gesture === input;
     const text = typeof value === "number" ? `${+value.toFixed(2)}` : value;
-    if (!typing && input.value !== text) input.value = text;
+    if (!typing) assign(input, { value: text });
     if (input.type !== "range") return;
     const ends = [clamp(0, +input.min, +input.max), +input.value].map((end) => (100 * (end - +input.min)) / (+input.max - +input.min));
     input.style.setProperty("--from", `${Math.min(...ends)}%`);

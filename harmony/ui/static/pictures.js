@@ -19,20 +19,25 @@ export function clip(pen, box, hole = null) {
   if (hole) pen.clip(path, "evenodd");
 }
 
-/** @param {Pen} pen @param {Feed} feed @param {Box} frame @param {number} magnification */
+/** Each pixel is drawn once, from the sharp sheet where that is up to date.
+ * @param {Pen} pen @param {Feed} feed @param {Box} frame @param {number} magnification */
 export function drawFeed(pen, { small, sharp, window, stale }, frame, magnification) {
-  pen.save();
-  pen.clearRect(...frame);
-  pen.drawImage(small.canvas, ...frame);
-  if (window && !(stale && stale[2] * stale[3] === 1)) {
-    const box = within(frame, window);
-    const hole = stale && within(frame, stale).map((value, n) => (n < 2 ? Math.floor(value) - 2 : Math.ceil(value) + 5));
-    clip(pen, box, /** @type {Box | null} */ (hole));
-    pen.clearRect(...box);
-    pen.imageSmoothingEnabled = magnification < 4 || box[2] < 4 * sharp.canvas.width / devicePixelRatio - 1;
-    pen.drawImage(sharp.canvas, ...box);
-  }
-  pen.restore();
+  const whole = (/** @type {number[]} */ box) => /** @type {Box} */ (box.map((x) => Math.round(x * devicePixelRatio) / devicePixelRatio));
+  /** @param {HTMLCanvasElement} sheet @param {Box} box @param {Box} part @param {Box | null} hole */
+  const draw = (sheet, box, part, hole = null) => {
+    pen.save();
+    clip(pen, part, hole);
+    pen.imageSmoothingEnabled = sheet === small.canvas || magnification < 4;
+    pen.globalCompositeOperation = "copy";
+    pen.drawImage(sheet, ...box);
+    pen.restore();
+  };
+  if (!window) return draw(small.canvas, frame, frame);
+  const box = whole(within(frame, window));
+  const changed = stale && whole(within(frame, stale).map((value, n) => (n < 2 ? value - 2 : value + 4)));
+  draw(small.canvas, frame, frame, box);
+  draw(sharp.canvas, box, box, changed);
+  if (changed) draw(small.canvas, frame, changed);
 }
 
 /** A cut-out and its shadow as they last looked, at a new place.

@@ -1,6 +1,6 @@
 // Asks for all that the page shows: the picture at once, and whatever can wait when the visitor's hands are still.
 
-/** @import { Box, Placement, Scene } from "./types.js" */
+/** @import { Box, Doc, Placement, Scene } from "./types.js" */
 /** @import { Server } from "./server.js" */
 /** @import { Viewport } from "./viewport.js" */
 /** @import { Workspace } from "./workspace.js" */
@@ -24,6 +24,8 @@ export class Previews {
   resting = true;
   #timer = 0;
   #turn = 0;
+  /** @type {Doc | null} */
+  #matched = null;
   /** @type {unknown} */
   #reported = null;
 
@@ -58,7 +60,7 @@ export class Previews {
 
   /** Whether the screen shows the document as it is now. */
   get current() {
-    return JSON.stringify(this.shown?.scene ?? null) === JSON.stringify(this.workspace.scene);
+    return JSON.stringify(this.shown?.scene.document) === JSON.stringify(this.workspace.scene?.document);
   }
 
   get busy() {
@@ -85,7 +87,7 @@ export class Previews {
   }
 
   update() {
-    if (!this.dragging) this.#askNow();
+    if (!this.dragging) this.#askNow(true);
     if (this.dragging || this.lifted?.selected !== this.workspace.selected) this.#lift();
     clearTimeout(this.#timer);
     const turn = ++this.#turn;
@@ -100,9 +102,12 @@ export class Previews {
     while (this.result.quick.busy) await this.result.quick.busy;
   }
 
-  #askNow() {
+  /** In a `draft`, the objects are not yet matched anew to a changed enhancement, which would slow its slider. */
+  #askNow(draft = false) {
     const { scene, state, cutting, document } = this.workspace;
-    this.result.quick.want(scene);
+    if (!draft || cutting || !document?.objects.length || this.#matched?.picture !== document.picture) this.#matched = document;
+    const matched = this.#matched?.whole.enhance;
+    this.result.quick.want(scene && { ...scene, matched: matched === document?.whole.enhance ? undefined : matched });
     this.before.quick.want(scene && state.comparing && !cutting ? { ...scene, view: "before", selected: 0 } : null);
     this.extras.model.want({ model: document?.model });
   }
@@ -117,7 +122,7 @@ export class Previews {
   /** One after another, and given up at the next change. @param {number} turn */
   async #atRest(turn) {
     const steps = [
-      () => Promise.all([this.result.quick.busy, this.before.quick.busy]),
+      () => (this.#askNow(), Promise.all([this.result.quick.busy, this.before.quick.busy])),
       () => this.#lift(true),
       () => this.#sharpen(this.result),
       () => this.#sharpen(this.before),

@@ -10,6 +10,7 @@ const FRESH = 900; // ms
 
 export class Stage {
   #asked = false;
+  #showing = "";
   #outline = "";
   #changedAt = 0;
   /** The object that is pointed at in the list. */
@@ -18,6 +19,17 @@ export class Stage {
   /** @param {Pointers} pointers */
   constructor(pointers) {
     this.pointers = pointers;
+  }
+
+  /** Only if something on the canvas has changed, since drawing the old pixels again would hold up the new ones. */
+  refresh() {
+    const { workspace, previews, viewport } = this.pointers.gestures;
+    const { item, state, strokes } = workspace;
+    const sheets = [previews.result, previews.before].map(({ small, sharp, shown }) => shown && [small.token, sharp.token]);
+    const own = [item?.id, item?.placement, item?.sun, item?.hidden, !!previews.sprite, previews.dragging];
+    const showing = JSON.stringify([sheets, own, state, strokes.size, viewport.frame, viewport.room]);
+    if (showing !== this.#showing) this.redraw();
+    this.#showing = showing;
   }
 
   /** At the next frame. */
@@ -61,7 +73,7 @@ export class Stage {
       drawFeed(pen, previews.before, frame, magnification);
       pen.restore();
     }
-    drawSquares(pen, frame);
+    if (previews.shown.transparent) drawSquares(pen, frame);
 
     const masking = ["select", "brush", "erase"].includes(state.tool) && !item?.file;
     const tinted = state.tinted || cutting || (masking && (this.#isFresh(facts) || !!gesture?.stroke));

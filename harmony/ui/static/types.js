@@ -31,8 +31,8 @@
  */
 
 /**
- * @typedef {{document: Doc, view: string, selected: number}} Scene What the canvas is to show.
- * @typedef {{scene: Scene, size: Point, objects: Facts[]}} Shown What it does show.
+ * @typedef {{document: Doc, view: string, selected: number, matched?: number}} Scene What the canvas is to show.
+ * @typedef {{scene: Scene, size: Point, objects: Facts[], transparent: boolean}} Shown What it does show.
  * @typedef {{facts: any, blobs: Blob[]}} Answer
  * @typedef {{id: string, name: string, size: Point, masklike: boolean, transparent: boolean}} Opened
  * @typedef {{name: string, blob: Blob, secret: string, asMask: boolean}} KeptFile
