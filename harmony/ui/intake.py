@@ -4,13 +4,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from starlette.responses import Response
 
 from ..api import cutting
 from ..imaging import files, masks
 from ..imaging.arrays import convert
 from ..imaging.picture import Picture
+from .answers import answer
+from .document import Shape, Stamp
 from .messages import Fit
 from .store import Store
+from .work import Work
 
 _SAMPLE = (256, 256)
 _LABELS = 8  # a picture of so few colours is no photograph
@@ -43,7 +47,12 @@ def _is_mask(sample: Picture) -> bool:
     return bool(np.ptp(pixels, axis=2).max() < 24 and 1 - dark - light < min(0.25, 1.5 * dark, 1.5 * light))
 
 
-def check_fit(store: Store, asked: Fit) -> None:
-    """Refuse a mask that is not of its picture's shape."""
-    held = store.hold([asked.mask, asked.picture])
-    masks.check_shape(held[asked.mask].size, held[asked.picture].size)
+def fit(work: Work, asked: Fit) -> Response:
+    """Refuses a mask that is not of its picture's shape, and tells whether it means the selected object."""
+    key = work.document.picture
+    masks.check_shape(work.uploads[asked.mask].size, work.uploads[key].size)
+    if not asked.selected:
+        return answer({"overlaps": False})
+    shapes = Shape(marks=(Stamp(mask=asked.mask),)), work.document.item(asked.selected)
+    new, old = (work.painted(key, shape) > 127 for shape in shapes)
+    return answer({"overlaps": bool((new & old).sum() >= min(new.sum(), old.sum()) / 2)})

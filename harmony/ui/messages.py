@@ -63,6 +63,9 @@ class ModelChoice(Message):
     model: Name | None = None
 
 
-class Fit(Message):
+class Fit(Question):
     mask: Id
-    picture: Id
+
+    @property
+    def files(self) -> set[str]:
+        return self.document.files | {self.mask}

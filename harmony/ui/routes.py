@@ -39,10 +39,10 @@ class Routes:
     def all(self) -> list[BaseRoute]:
         handlers = {
             "open": self._open,
-            "fit": self._fit,
             "sliders": self._sliders,
             "progress": self._progress,
             "preview": self._asking(Draft, previews.quick),
+            "fit": self._asking(Fit, intake.fit),
             "lifted": self._asking(Question, previews.lifted),
             "strip": self._asking(Question, lights.strip),
             "find": self._asking(Search, finding.find, heavy=True),
@@ -81,10 +81,6 @@ class Routes:
             if isinstance(error, HarmonyError):
                 raise HarmonyError(str(error).replace(str(path), name)) from error
             raise
-
-    async def _fit(self, request: Request) -> Response:
-        intake.check_fit(self.store, await message(request, Fit))
-        return answer({})
 
     async def _sliders(self, request: Request) -> Response:
         name = (await message(request, ModelChoice)).model

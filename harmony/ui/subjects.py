@@ -145,7 +145,7 @@ class Object(Subject):
     def problem(self) -> str | None:
         """Why it is left out of the picture, if it is."""
         try:
-            _ = self.small.layer, self.small.edit
+            _ = self.small.layer, self.analysis
         except HarmonyError as error:
             return str(error)
         return None

@@ -1,5 +1,6 @@
 """Opening files, and the errors that they can give."""
 
+import cv2
 import numpy as np
 import pytest
 from helpers import AWKWARD, EXAMPLES, display_p3, pixels, saved
@@ -18,6 +19,14 @@ def test_a_mask_that_lands_on_a_picture_becomes_its_mask(blank, pair, mask, even
     for path in pair:
         blank.drop(path, event=event)
     assert np.array_equal(got_mask(blank), mask)
+
+
+def test_a_mask_replaces_the_region_that_it_covers_and_no_other(blank, pair, model, image, mask, tmp_path):
+    blank.drop(pair[0], saved(cv2.dilate(mask, np.ones((9, 9))), tmp_path / "rough.png"))
+    blank.open("mask", pair[1])
+    assert np.array_equal(got(blank), model.harmonize(image, mask))
+    blank.open("mask", saved(cv2.circle(np.zeros_like(mask), (160, 30), 15, 255, -1), tmp_path / "other.png"))
+    assert names(blank) == ["other", "rough", "Whole picture"]
 
 
 def test_masks_are_told_from_photographs(tmp_path):

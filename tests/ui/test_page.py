@@ -59,6 +59,11 @@ def test_text_meets_wcag_aa_and_sliders_line_up(blank, tmp_path, scheme):
     assert len(ratios) > 100 and min(ratios)[0] >= 4.5, min(ratios)
 
 
+def test_help_leads_to_the_endpoints(blank):
+    blank.press("Help", "Use via API")
+    expect(blank.page.get_by_text("/compose").first).to_be_visible()
+
+
 def test_space_and_undo_work_after_using_a_control(app):
     plain = got(app)
     for control in (app.slider("Warmth"), app.root.get_by_role("checkbox", name="Invert"), app.button("Haze")):

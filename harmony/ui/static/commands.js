@@ -41,6 +41,7 @@ export function commands(root, opening, figures) {
     dismiss: () => workspace.say(null),
     show: (name) => /** @type {HTMLDialogElement} */ (one(root, `dialog.${name}`)).showModal(),
     close: () => all(root, "dialog").forEach((dialog) => /** @type {HTMLDialogElement} */ (dialog).close()),
+    api: () => (table.close(""), one(document, "gradio-app footer button").click()), // Gradio's own page about it
     forget: () => confirm("Delete your pictures and your work from this browser?") && server.vault.clear().then(() => location.reload()),
     figure: (name) => figures.show(name || undefined),
     untruth: () => figures.takeTruth(),

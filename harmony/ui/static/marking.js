@@ -23,7 +23,7 @@ export class Marking {
     const target = erasesCutout ? workspace.selected : this.#target();
     const mark = erasesCutout && item.placement ? intoFile(stroke, item.placement, facts, size) : stroke;
     workspace.strokes.add(stroke);
-    const added = workspace.enqueue(() => this.#add(target, mark));
+    const added = this.#later(() => this.#add(target, mark));
     workspace.track(added.then(() => previews.settled()).finally(() => workspace.strokes.delete(stroke)));
   }
 
@@ -32,7 +32,7 @@ export class Marking {
     const { workspace } = this;
     if (point.some((share) => share < 0 || share > 1)) return;
     const target = this.#target();
-    workspace.enqueue(async () => {
+    this.#later(async () => {
       const selected = this.#resolved(target);
       if (erase && !selected) return;
       const found = await this.find({ document: workspace.marked(selected), selected, point, erase });
@@ -44,7 +44,7 @@ export class Marking {
   search(snaps) {
     const { workspace } = this;
     const target = this.#target();
-    workspace.enqueue(async () => {
+    this.#later(async () => {
       const id = this.#resolved(target);
       const found = await this.find({ document: workspace.marked(id), selected: snaps ? id : 0 });
       if (id) workspace.change(id, { marks: [found] });
@@ -52,18 +52,28 @@ export class Marking {
     });
   }
 
-  /** A mask file: a new region, or else what is removed, cut out or not yet selected. @param {Stamp} stamp @param {string} name */
-  stamp(stamp, name) {
+  /** A mask file is what to remove or to cut out, or else a region: the selected one, if it covers that.
+   * @param {string} mask @param {string} name */
+  async stamp(mask, name) {
     const { workspace } = this;
-    const { item, cutting, state } = workspace;
-    if (item && (cutting || (!item.file && !item.marks.length))) workspace.change(item.id, { marks: [stamp] });
-    else this.#add(state.tool === "remove" ? "removal" : 0, stamp, name);
+    const [target, { cutting }] = [this.#target(), workspace];
+    const selected = this.#resolved(target);
+    const { facts } = await this.server.ask("fit", { document: workspace.marked(selected), selected, mask });
+    if (selected && (cutting || facts.overlaps)) workspace.change(selected, { marks: [{ mask }] });
+    else this.#add(target === "removal" ? target : 0, { mask }, name);
   }
 
   /** @param {object} question @returns {Promise<Stamp>} */
   async find(question, label = "Finding the object") {
     const { blobs } = await this.server.ask("find", question, { label });
     return { mask: (await this.server.open(blobs[0], "the selection", true)).id, found: true };
+  }
+
+  /** After what is pending, unless that opens another picture. @param {() => unknown} task */
+  #later(task) {
+    const { workspace } = this;
+    const picture = workspace.document?.picture;
+    return workspace.enqueue(() => picture === workspace.document?.picture && task());
   }
 
   /** What a mark made now is for. "region" is the one that an earlier, pending mark is about to start. */

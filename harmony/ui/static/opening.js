@@ -40,14 +40,12 @@ export class Opening {
     if (!workspace.document) throw new Refusal(`Open a picture first, and then ${file.name}.`);
     if (role === "source") return workspace.change(workspace.selected, { source: file.id });
     if (role === "object" || !file.masklike) return this.#object(file, !role);
-    const picture = workspace.scene?.document.picture;
     try {
-      await this.server.ask("fit", { mask: file.id, picture });
+      await this.marking.stamp(file.id, stem(file.name));
     } catch (error) {
       if (role !== "mask" && file.transparent) return this.#object(file, !role); // a logo, say
       throw new Refusal(`${file.name}: ${/** @type {Error} */ (error).message}`);
     }
-    this.marking.stamp({ mask: file.id }, stem(file.name));
     if (!role) workspace.say({ text: `${file.name} is used as a mask.`, offers: this.#instead(file, "Place it instead") });
   }
 
