@@ -10,6 +10,7 @@ from .document import Shape, Stroke
 
 _FRACTION_BITS = 3
 _RIM = 0.005  # of the picture's longer side: how far a thing's colour reaches past a tight mask
+_MISSED = 0.025  # of a large thing's size: how far its tips stand out of one
 
 
 def combine(mask: np.ndarray, mark: np.ndarray, erase: bool) -> None:
@@ -50,7 +51,7 @@ def inwards(mask: np.ndarray, shape: Shape, length: float) -> np.ndarray:
 
 def hole(mask: np.ndarray, shape: Shape) -> np.ndarray:
     """What must be filled for a selected thing to be gone: its soft edge and a rim round it too."""
-    layer, rim = region(mask, shape), max(_RIM * max(mask.shape), 3)
+    layer, rim = region(mask, shape), max(_RIM * max(mask.shape), _MISSED * cv2.countNonZero(mask) ** 0.5, 3)
     x, y, reach = layer.left, layer.top, int(2 * rim) + 2
     window = np.s_[max(y - reach, 0) : layer.window[0].stop + reach, max(x - reach, 0) : layer.window[1].stop + reach]
     result = np.zeros_like(mask)

@@ -77,6 +77,7 @@ def test_objects_follow_an_enhanced_scene_on_the_screen_too(blank):
     dim = got(blank, "Object alone")
     blank.press("Whole picture")
     blank.switch("Enhance")
+    blank.press("Real pixels")
     assert disagreement(screen(blank), got(blank)) < 1
     blank.press("robot")
     assert got(blank, "Object alone")[dim[..., 3] == 255].mean() > dim[dim[..., 3] == 255].mean() + 2
