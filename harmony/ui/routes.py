@@ -19,7 +19,7 @@ from ..imaging import decoding, files
 from . import exports, figures, finding, intake, lights, previews
 from .answers import answer
 from .catalogue import Catalogue
-from .messages import Detail, Export, Figure, Fit, ModelChoice, Preview, Question, Search
+from .messages import Detail, Draft, Export, Figure, Fit, ModelChoice, Question, Search
 from .store import MAX_UPLOAD, Store
 from .transport import Handler, Once, message, posted, receive, served
 from .work import Heavy, Work
@@ -39,10 +39,10 @@ class Routes:
     def all(self) -> list[BaseRoute]:
         handlers = {
             "open": self._open,
-            "fit": self._fit,
             "sliders": self._sliders,
             "progress": self._progress,
-            "preview": self._asking(Preview, previews.quick),
+            "preview": self._asking(Draft, previews.quick),
+            "fit": self._asking(Fit, intake.fit),
             "lifted": self._asking(Question, previews.lifted),
             "strip": self._asking(Question, lights.strip),
             "find": self._asking(Search, finding.find, heavy=True),
@@ -81,10 +81,6 @@ class Routes:
             if isinstance(error, HarmonyError):
                 raise HarmonyError(str(error).replace(str(path), name)) from error
             raise
-
-    async def _fit(self, request: Request) -> Response:
-        intake.check_fit(self.store, await message(request, Fit))
-        return answer({})
 
     async def _sliders(self, request: Request) -> Response:
         name = (await message(request, ModelChoice)).model

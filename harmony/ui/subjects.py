@@ -121,6 +121,19 @@ class Object(Subject):
         return self.shape_key, self.settings.harmonize, self.settings.invert
 
     @property
+    def trace_key(self) -> Hashable:
+        """All that its grade and its shadow follow from."""
+        item = self.settings
+        graded = item.invert or not item.file
+        return (
+            self.work.ground_key,
+            self.shape_key,
+            item.sun,
+            item.shadow_strength,
+            graded and (self.edit_key, item.edge),
+        )
+
+    @property
     def matches_scene(self) -> bool:
         return self.settings.harmonize and self.like is None
 
@@ -132,7 +145,7 @@ class Object(Subject):
     def problem(self) -> str | None:
         """Why it is left out of the picture, if it is."""
         try:
-            _ = self.small.layer, self.small.edit
+            _ = self.small.layer, self.analysis
         except HarmonyError as error:
             return str(error)
         return None

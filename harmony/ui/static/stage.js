@@ -1,18 +1,35 @@
 // The canvas: what goes on it, and in which order.
 
+/** @import { Facts } from "./types.js" */
 /** @import { Pointers } from "./pointers.js" */
 import { penOf } from "./dom.js";
 import { drawDisc, drawDivider, drawHandles, drawOutline, drawStroke } from "./overlays.js";
 import { clip, drawFeed, drawSprite, drawSquares } from "./pictures.js";
 
+const FRESH = 900; // ms
+
 export class Stage {
   #asked = false;
+  #showing = "";
+  #outline = "";
+  #changedAt = 0;
   /** The object that is pointed at in the list. */
   highlighted = 0;
 
   /** @param {Pointers} pointers */
   constructor(pointers) {
     this.pointers = pointers;
+  }
+
+  /** Only if something on the canvas has changed, since drawing the old pixels again would hold up the new ones. */
+  refresh() {
+    const { workspace, previews, viewport } = this.pointers.gestures;
+    const { item, state, strokes } = workspace;
+    const sheets = [previews.result, previews.before].map(({ small, sharp, shown }) => shown && [small.token, sharp.token]);
+    const own = [item?.id, item?.placement, item?.sun, item?.hidden, !!previews.sprite, previews.dragging];
+    const showing = JSON.stringify([sheets, own, state, strokes.size, viewport.frame, viewport.room]);
+    if (showing !== this.#showing) this.redraw();
+    this.#showing = showing;
   }
 
   /** At the next frame. */
@@ -23,6 +40,15 @@ export class Stage {
       this.#asked = false;
       this.#draw();
     });
+  }
+
+  /** Whether a mask has only just changed. It is tinted for that moment, to show what was taken. @param {Facts} [facts] */
+  #isFresh(facts) {
+    if (`${facts?.outline}` !== this.#outline) {
+      [this.#outline, this.#changedAt] = [`${facts?.outline}`, performance.now()];
+      setTimeout(() => this.redraw(), FRESH);
+    }
+    return performance.now() - this.#changedAt < FRESH - 20;
   }
 
   #draw() {
@@ -47,10 +73,11 @@ export class Stage {
       drawFeed(pen, previews.before, frame, magnification);
       pen.restore();
     }
-    drawSquares(pen, frame);
+    if (previews.shown.transparent) drawSquares(pen, frame);
 
-    const masking = ["select", "brush", "erase"].includes(state.tool) && (cutting || !item?.file);
-    if (facts && (masking || state.tinted || cutting)) drawOutline(pen, facts, frame, state.tinted || cutting || !!gesture?.stroke);
+    const masking = ["select", "brush", "erase"].includes(state.tool) && !item?.file;
+    const tinted = state.tinted || cutting || (masking && (this.#isFresh(facts) || !!gesture?.stroke));
+    if (facts && (masking || tinted)) drawOutline(pen, facts, frame, tinted);
     const pointed = previews.facts(this.highlighted);
     if (pointed) drawOutline(pen, pointed, frame, false);
     for (const stroke of [...workspace.strokes, gesture?.stroke]) if (stroke) drawStroke(pen, stroke, frame);
