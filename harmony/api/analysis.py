@@ -22,7 +22,8 @@ from ..scene.composite import Composite, Part
 from ..scene.effects import NONE, Effects
 from ..scene.layers import PlacedLayer, Scene
 from ..scene.site import Site
-from .layer import Light
+
+Light = Mapping[str, float]
 
 NO_LIGHT = "This network has no light code, so it cannot read, move or transfer light."
 ALREADY_RIGHT = "The light already matches the scene, so next to nothing is changed."
@@ -127,7 +128,7 @@ class Analysis:
     def detached(self) -> "Analysis":
         """The same analysis with its own copy of the picture and the mask, which their caller can then change."""
         layers = (x if x.mask is None else replace(x, mask=x.mask.copy()) for x in self.scene.layers)
-        return replace(self, scene=Scene(self.scene.background.copy(), tuple(layers)))
+        return replace(self, estimate=self.estimate.settled, scene=Scene(self.scene.background.copy(), tuple(layers)))
 
     def preview(self, longest: int = 1024) -> "Analysis":
         """The same analysis on an 8-bit sRGB copy of at most `longest` pixels a side. Keep it, and render it often."""

@@ -1,6 +1,6 @@
 """A cut-out as a user describes it, and the plain paste."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,8 +18,7 @@ from ..scene.placing import Anchor
 from ..scene.shadow import Choice
 from ..scene.site import Site
 from . import cutting
-
-Light = Mapping[str, float]
+from .analysis import Light
 
 
 @dataclass(frozen=True, eq=False)

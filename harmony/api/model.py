@@ -24,9 +24,9 @@ from ..scene.placing import Anchor
 from ..scene.shadow import Choice
 from ..weights import checkpoints
 from . import clip_layers, cutting
-from .analysis import NO_LIGHT, Analysis, Decomposition, offsets
+from .analysis import NO_LIGHT, Analysis, Decomposition, Light, offsets
 from .clips import Clip, masked
-from .layer import Cutouts, Layer, Light, layers_of
+from .layer import Cutouts, Layer, layers_of
 
 
 def load(name: str | os.PathLike[str] = "default", device: str | None = None) -> "Model":

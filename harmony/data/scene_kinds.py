@@ -25,7 +25,7 @@ class Kind(NamedTuple):
     cast: float  # the share of the scene's colour that is its light's
 
 
-NIGHT, DAY, UNKNOWN = Kind(0.85, 0.62, 0.55), Kind(0.45, 0.3, 0.18), Kind(0.49, 0.55, 0.25)
+NIGHT, DAY, UNKNOWN = Kind(0.85, 0.62, 0.55), Kind(0.45, 0.3, 0.18), Kind(0.49, 0.65, 0.25)
 _PHRASES = {
     NIGHT: (
         *("a landscape at night", "a starry night sky", "northern lights", "a city street at night"),

@@ -1,6 +1,7 @@
 """What the default model finds in a picture, as plain data, and the edits that its sliders make of that."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import numpy as np
@@ -24,6 +25,10 @@ class LightEstimate:
     extent: np.ndarray  # (4,): the centre and half size of what `across` and `down` span, from -1 to 1
     centre: np.ndarray  # (8,): the code of the average photograph
     units: np.ndarray  # (8,): one step of each slider
+
+    @property
+    def settled(self) -> Self:
+        return self
 
     def edit(self, offset: np.ndarray) -> Edit:
         """With the light offset, in steps of the sliders. Tone and saturation leave greys grey."""

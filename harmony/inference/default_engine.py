@@ -1,8 +1,9 @@
 """The default network behind the public interface."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -11,12 +12,13 @@ from torch import Tensor
 
 from ..edit.axes import AXES
 from ..edit.edit import Edit
+from ..edit.intrinsic import Lighting
 from ..edit.lighting import GAIN_SIZE, POINTS, LightEstimate
 from ..edit.render import LEVELS, apply
 from ..errors import HarmonyError
 from ..imaging.picture import Picture
 from ..networks.default.light import Change, Reading, extent, interpolated
-from ..networks.default.matcher import SIZE, Region
+from ..networks.default.matcher import PLACE, SIZE, Region
 from ..networks.default.network import DefaultNetwork
 from ..scene.layers import PlacedLayer, Scene
 from . import devices, seam_reading
@@ -46,14 +48,17 @@ class DefaultEngine(Engine):
 
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Estimate:
         """The matcher reads the region and its scene apart. The seam is read only as far as it shows an edit."""
+        place, share, edits = place_of(mask), 0.0, []
         with self._running():
-            evidence = seam_reading.gather(picture, mask, self.config.strips, self.device)
-            share, edits = self._seam_share(evidence.strips, mask), []
+            if doubt := (1 - _horizon(place) if self.config.matcher else 1):
+                evidence = seam_reading.gather(picture, mask, self.config.strips, self.device)
+                share = doubt * self._seam_share(evidence.strips, place)
             if share > 0:
                 edits.append(_to_edit(seam_reading.change_for(self.network, evidence)))
             if share < 1:
                 edits.append(self._matched(region_view(picture, mask), region_view(picture, ~mask), transfer=False))
-            return self._in_scene(edits[0] if len(edits) == 1 else Edit.mean(edits, (share, 1 - share)), picture, mask)
+        base = edits[0] if len(edits) == 1 else Edit.mean(edits, (share, 1 - share))
+        return _Deferred(base, lambda: self._in_scene(base, picture, mask))
 
     def composing(self, background: Picture, cutout: PlacedLayer, invert: bool) -> Estimate:
         """A cut-out has no seam to read. Its background is read whole: what it hides still lights it, and a drag
@@ -62,12 +67,12 @@ class DefaultEngine(Engine):
         if not self.config.matcher:
             return super().composing(background, cutout, invert)
         small = Scene(background, (cutout,)).sampled(4 * SIZE)
-        picture, mask = small.render(), small.layers[0].coverage(small.background.size)
+        mask = small.layers[0].coverage(small.background.size)
         assert mask is not None
         own, other = cutout_view(cutout, background.size, place_of(mask)), region_view(background, None)
         with self._running():
             base = self._matched(*((other, own) if invert else (own, other)), transfer=False)
-            return self._in_scene(base, picture, ~mask if invert else mask)
+        return _Deferred(base, lambda: self._in_scene(base, small.render(), ~mask if invert else mask))
 
     def relighting(self, picture: Picture, mask: np.ndarray | None, like: Picture | None) -> Estimate:
         with self._running():
@@ -97,11 +102,10 @@ class DefaultEngine(Engine):
         with devices.turn_on(self.device), torch.inference_mode():
             yield
 
-    def _seam_share(self, strips: Tensor, mask: np.ndarray) -> float:
+    def _seam_share(self, strips: Tensor, place: np.ndarray) -> float:
         if not self.config.matcher:
             return 1.0
-        place = strips.new_tensor(place_of(mask)).expand(len(strips), -1)
-        odds = self.network.gate(strips, place).cpu().numpy() @ _SEAM_VIEWS
+        odds = self.network.gate(strips, strips.new_tensor(place).expand(len(strips), -1)).cpu().numpy() @ _SEAM_VIEWS
         return float(np.interp(odds, _SEAM_ODDS, (0, 1)))
 
     def _matched(self, own: RegionView, other: RegionView, *, transfer: bool) -> Edit:
@@ -130,12 +134,37 @@ class DefaultEngine(Engine):
         return self.network.read(*(torch.cat([x.roll(shift, (2, 3)) for shift in _SHIFTS]) for x in (image, region)))
 
     def _in_scene(self, base: Edit, picture: Picture, mask: np.ndarray) -> Estimate:
-        image, region, scene = self._view(picture, mask)
-        return self._estimate(base, self.network.read(image, scene).code, region)
+        with self._running():
+            image, region, scene = self._view(picture, mask)
+            return self._estimate(base, self.network.read(image, scene).code, region)
 
     def _estimate(self, base: Edit, code: Tensor, region: Tensor) -> Estimate:
         span = extent(region)[0, 0].cpu().numpy()
         return LightEstimate(base, code[0].cpu().numpy(), span, self.centre, self.units)
+
+
+@dataclass(frozen=True, eq=False)
+class _Deferred:
+    """Only the sliders and the decomposition need the scene's light, so it is read when they ask."""
+
+    base: Edit
+    read: Callable[[], Estimate]
+
+    @cached_property
+    def settled(self) -> Estimate:
+        return self.read()
+
+    def edit(self, offset: np.ndarray) -> Edit:
+        return self.settled.edit(offset) if offset.any() else self.base
+
+    def lighting(self) -> Lighting:
+        return self.settled.lighting()
+
+
+def _horizon(place: np.ndarray) -> float:
+    """How surely a mask parts the sky from the land, from 0 to 1. No surface runs across that seam."""
+    corners = place.reshape(PLACE, PLACE)[:: PLACE - 1, :: PLACE - 1]
+    return float(np.interp(abs(np.diff(corners, axis=0).sum()), (1.2, 1.6), (0, 1)))
 
 
 def _to_edit(change: Change) -> Edit:

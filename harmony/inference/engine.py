@@ -18,6 +18,10 @@ from .axes import Axis, measure
 class Estimate(Protocol):
     """What a network found in one picture: all that is needed to render it again under any light."""
 
+    @property
+    def settled(self) -> "Estimate":
+        """The same, with nothing left to read from the picture, which may then change or go."""
+
     def edit(self, offset: np.ndarray) -> Edit:
         """For an offset to the target light, one number for each axis."""
 

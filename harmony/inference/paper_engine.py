@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from itertools import product
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 import torch
@@ -183,6 +183,10 @@ class _DecoderEstimate:
     region: np.ndarray  # (size, size)
     plain: Edit
     illumination: np.ndarray | None
+
+    @property
+    def settled(self) -> Self:
+        return self
 
     def edit(self, offset: np.ndarray) -> Edit:
         if not offset.any():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..imaging.arrays import Window, convert, resize, thin, within
+from ..imaging.arrays import Window, bounds, convert, resize, thin, within
 from ..imaging.picture import Picture
 from ..networks.default.matcher import CELLS, LEVELS, PATCHES, PLACE, SIZE
 from ..scene.layers import PlacedLayer
@@ -43,7 +43,7 @@ def region_view(picture: Picture, mask: np.ndarray | None) -> RegionView:
 def cutout_view(cutout: PlacedLayer, size: tuple[int, int], place: np.ndarray) -> RegionView:
     """What `region_view` would make of a cut-out in a scene of (width, height), without that scene."""
     assert cutout.mask is not None
-    x, y, width, height = cv2.boundingRect(cutout.mask)
+    x, y, width, height = bounds(cutout.mask)
     rows, columns = _around(cutout.left + x, cutout.top + y, width, height)
     shape = min(columns.stop, size[0]) - columns.start, min(rows.stop, size[1]) - rows.start
     near = cutout.reframed(columns.start, rows.start, shape)
@@ -101,7 +101,7 @@ def place_of(mask: np.ndarray | None) -> np.ndarray:
 
 def window_of(mask: np.ndarray | None) -> Window:
     """The part of a picture that the view of a mask shows."""
-    return _around(*cv2.boundingRect(mask)) if mask is not None and cv2.hasNonZero(mask) else np.s_[:, :]
+    return _around(*bounds(mask)) if mask is not None and cv2.hasNonZero(mask) else np.s_[:, :]
 
 
 def _around(left: int, top: int, width: int, height: int) -> Window:

@@ -140,10 +140,11 @@ class Site:
         if scene is None or scene <= _SHARP[0]:
             return 0.0
         # A large object is what the camera would have focused on, and clouds are soft in the sharpest picture.
-        subject = ramp((self.outline.extent / self.background.size).max(), 0.25, 0.4) if self._stands else 1
+        span = (self.outline.extent / self.background.size).max()
+        subject = ramp(span, 0.25, 0.4) if self._stands else 1
         if subject:
             sharpest = min(focus.measure(self.background) or 0, self._blur_underfoot)
             scene -= subject * max(scene - sharpest, 0)
-        most = max(_BACKDROP * max(self.background.size), 4.5)
+        most = max(_BACKDROP * max(self.background.size), float(np.interp(span, (0.5, 0.65), (4.5, 1.5))))
         share = float(ramp(scene, *_SHARP) * ramp(scene, 1.4 * most, most))
         return share and share * math.sqrt(max(scene**2 - (focus.measure(self.layer.picture) or 0) ** 2, 0))

@@ -37,6 +37,7 @@ class Data(Settings):
     photos: MaybeFolder = None  # images/ and, for harmonization, masks/
     triplets: Folders = ()  # iHarmony4 or HVIDIT
     timelapses: MaybeFolder = None  # a folder of frames for each fixed camera
+    label_scenes: bool = False  # download a model that tells the matcher a dusk from a dark backdrop
     pairs: MaybeFolder = None  # low/ and high/, for enhancement
     paired_share: float = Field(default=0.3, ge=0, le=1)  # of the samples, when there are photos as well
     relit: float = Field(default=0.0, ge=0, le=1)  # of a paper network's samples, which teach it light transfer

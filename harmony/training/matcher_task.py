@@ -45,7 +45,7 @@ class MatcherTask(Task):
     def prepare(self, network: DefaultNetwork) -> None:
         network.requires_grad_(False).matcher.requires_grad_(True)
         backbone = network.backbone.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.bank = ViewBank(backbone, bfloat16=self.run.bfloat16, labelled=self.run.pretrained)
+        self.bank = ViewBank(backbone, bfloat16=self.run.bfloat16, labelled=self.run.data.label_scenes)
         rng = np.random.default_rng(self._seed)
         if self.photos:
             self.bank.add_photos(rng, self.photos)

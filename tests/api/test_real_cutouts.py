@@ -68,6 +68,20 @@ def test_a_sky_swap_leaves_the_sky_smooth_and_not_green(model, invert):
     assert invert or result[land].mean() < 0.85 * picture[land].mean()
 
 
+def test_a_skyline_is_not_read_as_a_seam(model, monkeypatch):
+    monkeypatch.setattr("harmony.inference.seam_reading.gather", lambda *_: pytest.fail("The seam was read."))
+    picture, land = scene("tulips", 400), np.tri(400, 400, -100, bool) | (np.arange(400) > 200)[:, None]
+    picture[~land] = 20, 25, 60
+    assert model.harmonize(picture, land)[land].mean() < 0.8 * picture[land].mean()
+
+
+def test_an_analysis_does_not_go_back_to_the_callers_picture(model):
+    plain, mask = harmony.compose(dim("meadow"), CUP, **PLACE)
+    wanted, analysis = model.harmonize(plain, mask, light={"contrast": 2}), model.analyse(plain, mask)
+    plain[:], mask[:] = 255, 0
+    assert np.array_equal(analysis.render(light={"contrast": 2}), wanted)
+
+
 def test_a_region_that_is_right_is_said_to_be(model, tmp_path, capsys):
     real = scene("tulips")
     mask = cv2.circle(np.zeros(real.shape[:2], np.uint8), (120, 100), 50, 255, -1)

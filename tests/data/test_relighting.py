@@ -8,7 +8,9 @@ from helpers import command, saved, scene
 from harmony import Picture
 from harmony.data import lights
 from harmony.data.relighting import Example
+from harmony.data.scene_kinds import DAY, NIGHT, UNKNOWN
 from harmony.data.skies import sky_of
+from harmony.data.view_bank import ViewBank
 from harmony.inference.regions import colours_of, quantiles, region_view
 from harmony.training import config
 from harmony.training.matcher_task import MatcherTask
@@ -53,9 +55,30 @@ def test_matching_quantiles_recovers_a_change():
     assert np.abs(found(photo).astype(int) - changed).mean() < 2
 
 
+def falling_on(picture, kind=UNKNOWN):
+    view = ViewBank(None, bfloat16=False, labelled=False).view(np.random.default_rng(0), picture, kind=kind)
+    return np.exp(lights.falling_on(view))
+
+
 def test_the_rule_finds_dusk_and_leaves_daylight():
-    dusk, day = (np.exp(lights.falling_on(region_view(Picture(scene(x)), None))) for x in ("launch-pad", "blossom"))
-    assert dusk.max() < 0.85 and day == pytest.approx(1, abs=0.08)
+    assert falling_on(scene("launch-pad")).max() < 0.85
+    assert falling_on(scene("blossom")) == pytest.approx(1, abs=0.08)
+
+
+def test_a_dark_scene_is_dim_if_it_is_a_night_or_has_nothing_bright():
+    dim = scene("tulips") // 3
+    backdrop = cv2.circle(dim.copy(), (100, 100), 25, (240, 240, 240), -1)
+    assert falling_on(backdrop, DAY).mean() > 0.75 > 0.6 > falling_on(dim, DAY).mean()
+    assert falling_on(backdrop, NIGHT).mean() < 0.5
+
+
+def test_a_cameras_own_sky_is_what_lights_its_land(tmp_path):
+    photo = scene("tulips")
+    photo[:70] = np.linspace((120, 170, 240), (220, 230, 250), 70)[:, None]
+    bank = ViewBank(checkpoints.load("default").backbone, bfloat16=False, labelled=False)
+    bank.add_timelapse(np.random.default_rng(0), [saved(photo // n, tmp_path / f"{n}.png") for n in (1, 6)])
+    lapse = next(lapse for lapse in bank.lapses if lapse.skyline)
+    assert lapse.frames[0].other.quantiles[3, 2] > 230 and [land.kind for land, _ in lapse.frames] == [DAY, NIGHT]
 
 
 def test_a_skyline_is_found_and_a_flower_bed_has_none():

@@ -243,3 +243,8 @@ def test_a_large_object_on_sharp_ground_stays_sharp_before_a_soft_backdrop(model
     ground = np.dstack([ground.round().astype(np.uint8)] * 3)
     place = {"at": (400, 560), "anchor": "foot", "fit": 0.5}
     assert np.array_equal(model.compose(ground, BALL, **place), model.compose(ground, BALL, **place, focus=0))
+
+
+def test_a_main_subject_stays_sharp_before_a_soft_backdrop(model):
+    clouds = cv2.GaussianBlur(scene("tulips", 480), (0, 0), 3.5)
+    assert np.array_equal(model.compose(clouds, BALL, fit=0.7), model.compose(clouds, BALL, fit=0.7, focus=0))

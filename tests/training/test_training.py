@@ -14,6 +14,8 @@ import harmony
 from harmony import HarmonyError
 from harmony.data.photos import read_labels
 from harmony.training import config, loop, optimiser, records
+from harmony.training.batches import batches
+from harmony.training.tasks import task_for
 from harmony.weights import checkpoints
 
 
@@ -174,3 +176,14 @@ def test_overrides_mean_what_they_say():
     assert (run.steps, run.epochs) == (None, 3)
     assert [str(x) for x in (run.data.photos, *run.data.triplets, run.output)] == ["2024", "iHarmony4", "2027-01-02"]
     assert config.read("default", ['data.photos=""']).data.photos is None
+
+
+@pytest.mark.parametrize("name", ["dht-small", "intrinsic-small"])
+def test_a_relit_sample_takes_its_light_from_its_source(name, tmp_path):
+    for stem in ("portrait", "tulips"):
+        saved(scene(stem, 96), tmp_path / f"{stem}.png")
+    task = task_for(config.read(name, [f"data.photos={tmp_path}", "data.relit=0.5"]), held_out=False)
+    batch, network = next(batches(task, range(8), 8, torch.device("cpu"))), checkpoints.load(name)
+    batch["source"].requires_grad_()
+    task.losses(network, batch)["rec"].backward()
+    assert 0 < batch["relit"].sum() < 8 and torch.equal(batch["source"].grad.flatten(1).any(1), batch["relit"])
