@@ -9,6 +9,7 @@ from numpy.random import Generator
 from ..edit.axes import LUMA
 from . import recolour
 from .recolour import Mapping, table_of
+from .scene_kinds import DUSK
 from .view_bank import Lapse, View
 
 _LEVELS = np.arange(256.0)
@@ -62,28 +63,30 @@ def towards_a_stranger(rng: Generator, own: View, stranger: View) -> Mapping:
     return matching(own.quantiles, tones + 0.4 * (stranger.quantiles - tones), rng.uniform(0.6, 1))
 
 
-def falling_on(scene: View) -> np.ndarray:
+def falling_on(scene: View, *, mood: bool = False) -> np.ndarray:
     """By rule, the log gains that a whole scene's light would give an object that was photographed in daylight.
 
     Brightness goes by the whole picture or by its lower part, whichever is darker, so that neither lamps nor a sunset
     count. The cast goes by all that is bright, and is never green. The scene's kind says how far each is its light's,
     but a picture of any kind in which nothing at all is bright was dimly lit.
+
+    A `mood`, which a whole picture takes, goes by the middle tones, and whatever is dark and blue is a dusk.
     """
     colours, weights = scene.pixels[::2, ::2] / 255, scene.weights[::2, ::2] + 1e-3
     brightness = 0.6 * colours @ LUMA + 0.4 * colours.max(2)
     low = weights * np.linspace(0.15, 1, len(weights))[:, None] ** 2.5
-    levels = (np.quantile(brightness, (0.5, 0.8, 0.93), weights=w, method="inverted_cdf") for w in (low, weights))
-    red, green, blue = np.log(np.average(colours, (0, 1), weights * (brightness + 0.01).clip(max=0.8) ** 1.5) + 0.03)
+    shares, power = ((0.5, 0.7, 0.85), 0.5) if mood else ((0.5, 0.8, 0.93), 1.5)
+    levels = (np.quantile(brightness, shares, weights=w, method="inverted_cdf") for w in (low, weights))
+    level = min(each @ (0.3, 0.45, 0.25) for each in levels)
+    red, green, blue = np.log(np.average(colours, (0, 1), weights * (brightness + 0.01).clip(max=0.8) ** power) + 0.03)
     warmth, tint = (red - blue) / 2 - 0.04, (red + blue) / 2 - green
-    lit, dimming, share = scene.kind
-    gain = np.clip(min(level @ (0.3, 0.45, 0.25) for level in levels) / lit, 0.13, 1) ** dimming
+    dusk = mood * np.interp(warmth, (-0.22, -0.08), (1, 0)) * np.interp(level, (0.36, 0.52), (1, 0))
+    lit, dimming, share = np.average([scene.kind, DUSK], 0, (1 - dusk, dusk))
     brightest = np.quantile(colours.max(2), 0.995, weights=weights, method="inverted_cdf")
-    gain = min(gain, max(brightest / 0.8, 0.15) ** 0.7)
+    gain = min(np.clip(level / lit, 0.13, 1) ** dimming, max(brightest / 0.8, 0.15) ** 0.7)
     dark = min(1, 2.2 * (1 - gain))
-    warmth = share * np.sign(warmth) * max(abs(warmth) - 0.08 * (1 - dark), 0)
-    cast = np.clip(warmth, -0.22, 0.28) * np.array([1, 0, -1]) + np.clip(share * tint, 0, 0.2) * np.array(
-        [0.3, -0.3, 0.3]
-    )
+    warmth = np.clip(share * np.sign(warmth) * max(abs(warmth) - 0.08 * (1 - dark), 0), -0.22, 0.28)
+    cast = warmth * np.array([1, 0, -1]) + np.clip(share * tint, 0, 0.2) * np.array([0.3, -0.3, 0.3])
     return np.log(gain) + cast - np.log(np.exp(cast) @ LUMA) - 0.3 * (1 - dark) * cast.max()
 
 

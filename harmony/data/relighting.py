@@ -16,7 +16,7 @@ from .view_bank import Lapse, Pair, View, ViewBank
 
 T = TypeVar("T")
 _STOCK = 4096  # changes of each kind, which are drawn in advance
-_MOOD = 1.6  # a whole picture takes more of a scene's light than an object that must stay legible in it
+_MOOD = 1.45  # a whole picture takes more of a scene's light than an object that must stay legible in it
 _SAME = Mapping()
 
 
@@ -87,7 +87,7 @@ class Relighting:
         own, scene = _pick(rng, self.bank.objects or self.bank.halves).own, self._telling(rng, self.bank.scenes)
         if self.bank.lapses and rng.random() < 0.06:  # streets at night, which few photographs show
             scene = _pick(rng, _pick(rng, self.bank.lapses).frames).own
-        natural = self._falling_on(scene)
+        natural = self._falling_on(scene, mood=False)
         if natural.mean() > -0.15 and rng.random() < 0.15:
             with_lamps, light = self._dusk(rng)
             return _pasted(own, scene, self._own_light(rng), light)._replace(scene=with_lamps(scene.pixels))
@@ -117,16 +117,16 @@ class Relighting:
 
     def _transfer(self, rng: Generator) -> Example:
         kind = rng.random()
-        if kind < 0.32:  # two places
-            own, other = _pick(rng, self.bank.wholes), self._telling(rng, self.bank.wholes)
+        if kind < 0.4:  # two places
+            own, other = _pick(rng, self.bank.wholes), self._telling(rng, self.bank.wholes, mood=True)
             before = self._any(rng) if rng.random() < 0.3 else _SAME
             shown = light = self._mood(rng) if rng.random() < 0.25 else _SAME
             if rng.random() < 0.12:
                 shown, light = self._dusk(rng)
-            natural = lights.gains(_MOOD * self._falling_on(other) - 0.7 * self._falling_on(own))
+            natural = lights.gains(_MOOD * self._falling_on(other, mood=True) - 0.7 * self._falling_on(own, mood=True))
             return Example(own, other, before(own.pixels), shown(other.pixels), light(natural(own.pixels)), True)
         own, other = _pick(rng, self.bank.halves)[:: 1 if rng.random() < 0.5 else -1]
-        if kind < 0.48:
+        if kind < 0.54:
             before, (here, there) = self._day(rng)[0] if rng.random() < 0.7 else _SAME, self._day(rng)
         else:
             before, here = (self._mood(rng) if rng.random() < 0.1 else self._any(rng) for _ in range(2))
@@ -141,11 +141,11 @@ class Relighting:
         truth = lights.matching(own.quantiles, now[side].quantiles)(own.pixels)  # shadows move, so pixels do not pair
         return Example(own, other, camera(own.pixels), camera(other.pixels), camera(truth), not skyline)
 
-    def _telling(self, rng: Generator, scenes: list[View]) -> View:
+    def _telling(self, rng: Generator, scenes: list[View], *, mood: bool = False) -> View:
         """Often one in dim light, where the most must change, or one that only looks dark or of a strong colour."""
         drawn, kind = [_pick(rng, scenes) for _ in range(4)], rng.random()
         if kind < 0.4:
-            return min(drawn, key=lambda scene: self._falling_on(scene).sum())
+            return min(drawn, key=lambda scene: self._falling_on(scene, mood=mood).sum())
         if kind < 0.53:
             return min(drawn, key=lambda scene: scene.quantiles.sum() * (0.2 + scene.kind.dimming))
         return max(drawn, key=_colourfulness) if kind < 0.75 else drawn[0]

@@ -25,13 +25,14 @@ class Kind(NamedTuple):
     cast: float  # the share of the scene's colour that is its light's
 
 
-NIGHT, DAY, UNKNOWN = Kind(0.85, 0.62, 0.55), Kind(0.45, 0.3, 0.18), Kind(0.49, 0.65, 0.25)
+NIGHT, DUSK, DAY = Kind(0.85, 0.62, 0.55), Kind(0.72, 0.68, 0.55), Kind(0.45, 0.3, 0.18)
+UNKNOWN = Kind(0.49, 0.65, 0.25)
 _PHRASES = {
     NIGHT: (
         *("a landscape at night", "a starry night sky", "northern lights", "a city street at night"),
         *("a campfire at night", "a moonlit scene"),
     ),
-    Kind(0.72, 0.68, 0.55): (
+    DUSK: (
         "a landscape at dusk",
         "a blue hour photo",
         "a house at twilight",

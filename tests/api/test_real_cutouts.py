@@ -53,7 +53,8 @@ def test_a_dusk_with_lamps_darkens_an_object_and_a_noon_photograph(model):
     dusk, noon = scene("launch-pad", 512), scene("tulips")
     plain, mask = harmony.compose(dusk, CUP, **PLACE)
     assert model.compose(dusk, CUP, **PLACE)[mask == 255].mean() < 0.93 * plain[mask == 255].mean()
-    assert model.relight(noon, like=dusk).mean() < 0.85 * noon.mean()
+    red, green, blue = model.relight(noon, like=dusk).mean((0, 1)) / noon.mean((0, 1))
+    assert red + 0.05 < blue < 0.72 and green < blue
 
 
 @pytest.mark.parametrize("invert", [False, True])
