@@ -15,6 +15,7 @@ from .views import closer, to_tensor
 _GLANCE, _LOOK = 16, 24  # patches a side: of the whole picture, and of the window round its subject
 _SURE = 2.2  # the logit of 90%
 _LEAST = 0.001  # of the picture: a smaller subject is none
+_BYSTANDER = 0.2  # of the subject: a smaller island at the picture's side is something else
 
 
 def views_of(pixels: np.ndarray, patches: int) -> tuple[np.ndarray, np.ndarray]:
@@ -53,6 +54,8 @@ def _decided(logits: np.ndarray) -> np.ndarray:
     """A hard mask, without the islands and the holes that the network is in doubt of."""
     islands, sure = _parts(logits)
     kept = (sure > 0.02 * sure.max()) & (sure.sum() > _LEAST * logits.size)
+    cut_off = np.isin(np.arange(len(sure)), islands[:, [0, -1]])
+    kept &= ~cut_off | (sure > _BYSTANDER * sure.max())
     holes, clear = _parts(-np.pad(logits, 1, constant_values=-99))
     return (kept[islands] | ((clear == 0)[holes[1:-1, 1:-1]] & (logits < 0))) * np.uint8(255 * kept.any())
 

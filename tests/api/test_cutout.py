@@ -11,7 +11,7 @@ from helpers import EXAMPLES, command, display_p3, distance, overlap, pixels, sa
 
 import harmony
 from harmony import HarmonyError, Layer, Picture
-from harmony.inference import matting
+from harmony.inference import matting, subject
 
 pytestmark = pytest.mark.usefixtures("hub")
 CUP, ASTRONAUT = EXAMPLES / "cutouts/cup.png", EXAMPLES / "cutouts/astronaut.png"
@@ -30,6 +30,12 @@ def test_the_subject_comes_back_alone_and_lettering_does_not(shot):
     solid = result[..., 3] == 255
     assert overlap(result[..., 3], shot[1]) > 0.95 and not result[:50].any()
     assert np.array_equal(result[solid, :3], photo[solid])
+
+
+def test_a_passer_by_at_the_side_is_left_out_but_a_companion_is_not():
+    logits = np.full((100, 100), -5, np.float32)
+    logits[10:90, 40:60] = logits[50:70, :8] = logits[70:90, 70:78] = 5
+    assert subject._decided(logits)[60:81:20, [4, 50, 74]].tolist() == [[0, 255, 0], [0, 255, 255]]
 
 
 def test_a_deep_picture_keeps_its_depth_and_profile_and_a_grey_array_gains_alpha(shot):
