@@ -13,14 +13,12 @@ from ..edit.edit import Edit
 from ..edit.intrinsic import Illumination
 from ..edit.render import apply, windows
 from ..errors import HarmonyError, check_keep_colour, check_strength, finite
-from ..imaging import masks
 from ..imaging.arrays import convert, decimate, within
 from ..imaging.picture import Picture
 from ..inference.engine import Estimate
-from ..scene import placing
 from ..scene.composite import Composite, Part
 from ..scene.effects import NONE, Effects
-from ..scene.layers import PlacedLayer, Scene
+from ..scene.layers import Scene
 from ..scene.site import Site
 
 Light = Mapping[str, float]
@@ -119,12 +117,6 @@ class Analysis:
             parts.append(self._site.part(None, self.effects))
         return Composite(self.scene.background, tuple(parts))
 
-    def having(self, effects: Effects) -> "Analysis":
-        """The same analysis with other effects. What was measured of the scene is shared."""
-        other = replace(self, effects=effects)
-        vars(other).update(_site=self._site, change=self.change)
-        return other
-
     def detached(self) -> "Analysis":
         """The same analysis with its own copy of the picture and the mask, which their caller can then change."""
         layers = (x if x.mask is None else replace(x, mask=x.mask.copy()) for x in self.scene.layers)
@@ -133,16 +125,6 @@ class Analysis:
     def preview(self, longest: int = 1024) -> "Analysis":
         """The same analysis on an 8-bit sRGB copy of at most `longest` pixels a side. Keep it, and render it often."""
         return replace(self, scene=self.scene.preview(longest))
-
-    def isolate(self, strength: float = 1.0, light: Light | None = None, keep_colour: float = 0.0) -> Picture:
-        """The changed part alone, on transparency."""
-        edit, layer, background = self.edit(strength, light, keep_colour), self.scene.layers[0], self.scene.background
-        if layer.picture is not None:
-            alone = self._site.finished(edit, self.effects).reframed(0, 0, background.size).picture
-            assert alone is not None
-            return alone
-        picture = Scene(background, (PlacedLayer(masks.support(self.mask)),)).render([edit])
-        return picture if self.mask is None else placing.cut(picture, self.mask)
 
     def decompose(self, light: Light | None = None, strength: float = 1.0, keep_colour: float = 0.0) -> Decomposition:
         """Split the result. The reflectance does not depend on the arguments."""

@@ -1,7 +1,6 @@
 """A scene: a background, and layers that each hold their own pixels and their place."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -116,11 +115,11 @@ class Scene:
     background: Picture
     layers: tuple[PlacedLayer, ...] = ()  # from back to front
 
-    def render(self, edits: Sequence[Edit | None] | None = None) -> Picture:
-        """The flat picture, with an edit or none for each layer."""
+    def render(self) -> Picture:
+        """The flat picture, with no layer edited."""
         canvas = self.background.copy()
-        for layer, edit in zip(self.layers, edits or [None] * len(self.layers), strict=True):
-            layer.draw(canvas, edit)
+        for layer in self.layers:
+            layer.draw(canvas, None)
         return canvas
 
     def preview(self, longest: int) -> "Scene":

@@ -11,6 +11,7 @@ from PIL import Image
 
 import harmony
 from harmony import HarmonyError
+from harmony.edit.render import apply
 from harmony.inference import default_engine
 from harmony.inference.views import to_array, to_tensor
 from harmony.networks.default.light import Change
@@ -76,7 +77,7 @@ def test_strength_scales_the_change(model, image, mask):
 def test_a_soft_mask_blends_once(model, image, mask):
     soft = cv2.GaussianBlur(mask, (0, 0), 3)
     analysis = model.analyse(image, soft)
-    whole, share = analysis.isolate().pixels, soft[..., None] / 255
+    whole, share = apply(harmony.read(image), analysis.edit()).pixels, soft[..., None] / 255
     assert np.abs(analysis.render() - (whole * share + image * (1 - share))).max() <= 1.01
 
 

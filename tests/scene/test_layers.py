@@ -40,8 +40,6 @@ def test_a_layers_analysis_gives_its_composite_its_preview_and_its_mask(model, i
     assert np.array_equal(result[analysis.mask == 0], analysis.picture.pixels[analysis.mask == 0])
     small = analysis.preview(233).render(light=light)
     assert distance(small, cv2.resize(result, small.shape[1::-1], interpolation=cv2.INTER_AREA)) < 0.6
-    alone, whole = analysis.isolate(light=light), analysis.mask == 255
-    assert np.array_equal(alone.alpha, analysis.mask) and np.array_equal(alone.pixels[whole], result[whole])
 
 
 def test_memory_follows_the_objects_and_not_their_number_times_the_background(model):
