@@ -16,7 +16,7 @@ from .options import MODEL_HELP, Format, Overwrite
 def figures(
     image: Annotated[Path, Argument(help="A composite.")],
     mask: Annotated[Path, Option(help="White selects the pasted object.")],
-    output: Annotated[Path, Option("--output", "-o", help="A folder for the figures.")] = Path("figures"),
+    output: Annotated[Path, Option("--output", "-o", help="A folder, or a file for one figure.")] = Path("figures"),
     model: Annotated[list[str] | None, Option(help=f"{MODEL_HELP} Repeatable.")] = None,
     like: Annotated[list[Path] | None, Option(help="A picture whose light to transfer. Repeatable.")] = None,
     truth: Annotated[Path | None, Option(help="The real picture, to score against.")] = None,
@@ -39,14 +39,19 @@ def figures(
         several = figure in OF_ONE_MODEL and len(models) > 1
         for suffix, label in _suffixes(list(models)).items() if several else [("", None)]:
             jobs[output / f"{figure}{suffix}.{extension.lstrip('.')}"] = figure, label
-    if os.path.isfile(output):
+    named = output.suffix.lower() in writing.FORMATS and not os.path.isdir(output)
+    if named and len(jobs) > 1:
+        raise HarmonyError(f"{output} can hold one figure, not {len(jobs)}: give a folder, or pick one with --only.")
+    if named:
+        jobs = {output: jobs.popitem()[1]}
+    elif os.path.isfile(output):
         raise HarmonyError(f"{output} is a file, but this output must be a folder.")
     inputs = outputs.Inputs(filter(None, (image, mask, truth, *(like or ()))))
     for target in jobs:
         writing.format_for(target, (1, 1))
         if target in inputs:
             raise HarmonyError(f"{target} is one of the inputs: choose another output.")
-    if not overwrite:
+    if not (overwrite or named):
         outputs.check_replaceable(jobs)
     loaded = {label: harmony.load(name) for label, name in models.items()}
     drawing = harmony.Figures(loaded, image, mask, like or (), truth)

@@ -132,6 +132,13 @@ def test_the_command_writes_them_all_and_replaces_only_its_own(pair, tmp_path):
     assert "one of the inputs" in command(*arguments, "--like", own, "--overwrite")
 
 
+def test_the_command_writes_one_figure_to_a_named_file(pair, tmp_path):
+    arguments = "figures", pair[0], "--mask", pair[1], "-o", tmp_path / "one.jpg"
+    assert "can hold one figure" in command(*arguments) and not (tmp_path / "one.jpg").exists()
+    assert command(*arguments, "--only", "inverted") == 0 and pixels(tmp_path / "one.jpg").ndim == 3
+    assert "one of the inputs" in command(*arguments[:-1], pair[0], "--only", "inverted")
+
+
 def test_the_figures_need_no_torch():
     script = "import sys, harmony.api.figures; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
