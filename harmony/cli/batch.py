@@ -112,16 +112,25 @@ class Batch:
         return not failures
 
     def _listed(self, folder: Path) -> list[Path]:
-        """Its pictures, or its videos if it has no pictures or results are to be videos."""
-        pictures = files.pictures_in(folder)
-        videos = files.pictures_in(folder, VIDEO) if folder in self.inputs[: self.moving] else []
-        if videos and (not pictures or f".{self.extension.lower()}" in clips.CONTAINERS):
-            return videos
-        if not pictures:
+        """Its files that can have results of one kind: clips if the format holds nothing else, or else pictures."""
+        pictures, moves = files.pictures_in(folder), folder in self.inputs[: self.moving]
+        videos = files.pictures_in(folder, VIDEO) if moves else []
+        if not (pictures or videos):
             raise HarmonyError(f"{folder} holds no pictures.")
+        if not pictures or self._clip_in(self.inputs):
+            return sorted(pictures + videos)
+        if moves and self._asks_for_clips() and (found := sorted(filter(clips.is_clip, pictures + videos))):
+            if len(found) < len(pictures + videos):
+                print(f"The pictures in {folder} are left out: drop --format to take them instead.", file=sys.stderr)
+            return found
         if videos:
             print(f"The videos in {folder} are left out: add --format mp4 to take them instead.", file=sys.stderr)
         return pictures
+
+    def _asks_for_clips(self) -> bool:
+        """Whether the format is none that a picture is written in."""
+        asked = Path(f"a.{self.extension}")
+        return not (asked.suffix.lower() in writing.FORMATS or psd.is_named(asked))
 
     def _clip_in(self, arguments: Arguments) -> Path | None:
         return next(filter(clips.is_clip, arguments[: self.moving]), None)
@@ -136,6 +145,8 @@ class Batch:
             targets.append(Path(self.out, name + suffix))
             if not clip:
                 self._check_format(targets[-1])
+            elif self._asks_for_clips():
+                clips.check_name(Path(name + asked))
         if not self.overwrite:
             every = chain(targets, map(self._lut_for, targets) if self._folders else ())
             outputs.check_replaceable(path for path in every if path and path not in self._protected)

@@ -154,3 +154,20 @@ def test_a_folder_of_clips_pairs_by_stem_and_replaces_only_results(tmp_path):
     assert {x.name for x in (tmp_path / "out").iterdir()} == {"a.mov", "b.mp4"}
     written(tmp_path / "out/b.mp4", frames)
     assert "did not write" in command(*run)
+
+
+def test_a_mixed_folder_says_what_it_leaves_out(tmp_path, capsys):
+    frames, folder = [frame for frame, _ in shot(2)], tmp_path / "in"
+    video, _ = written(folder / "a.mov", frames), saved(frames[0], folder / "b.png")
+    Image.fromarray(frames[0]).save(folder / "c.gif", save_all=True, append_images=[Image.fromarray(frames[1])])
+    for extension, names, others in (
+        ("png", {"b.png", "c.gif"}, "videos"),
+        ("mp4", {"a.mp4", "c.mp4"}, "pictures"),
+        ("gif", {"a.gif", "c.gif"}, "pictures"),
+    ):
+        assert command("enhance", folder, "-o", tmp_path / extension, "--format", extension) == 0
+        assert {x.name for x in (tmp_path / extension).iterdir()} == names
+        assert f"The {others} in {folder} are left out" in capsys.readouterr().err
+    assert command("compose", video, folder, "--no-cut", "--scale", 0.5, "-o", tmp_path / "all") == 0
+    assert {x.stem for x in (tmp_path / "all").iterdir()} == {"a", "b", "c"}
+    assert "a clip's name must end in" in command("enhance", video, "-o", tmp_path / "avi", "--format", "avi")
