@@ -1,1 +1,1 @@
-"""The Gradio app: a tab for each job, around one canvas."""
+"""The Gradio app: one workspace, round one picture and its objects."""

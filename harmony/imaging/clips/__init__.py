@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from ...errors import HarmonyError
 from ..decoding import VIDEO
 from . import animation
@@ -34,7 +36,9 @@ def read(source: Any) -> Footage:
 def save(footage: Footage, path: Path) -> None:
     """Write it, all or nothing, in the format of the path's extension."""
     check_name(path)
-    (animation if path.suffix.lower() in animation.SUFFIXES else _with_av("encoding", path)).write(footage, path)
+    writer = animation if path.suffix.lower() in animation.SUFFIXES else _with_av("encoding", path)
+    with threadpool_limits(1, "blas"):  # numpy's idle threads spin, on the cores that are encoding
+        writer.write(footage, path)
 
 
 def check_name(path: Path) -> None:
