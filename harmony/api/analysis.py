@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from ..edit import lut
@@ -13,7 +12,7 @@ from ..edit.edit import Edit
 from ..edit.intrinsic import Illumination
 from ..edit.render import apply, windows
 from ..errors import HarmonyError, check_keep_colour, check_strength, finite
-from ..imaging.arrays import convert, decimate, within
+from ..imaging.arrays import bounds, convert, decimate, within
 from ..imaging.picture import Picture
 from ..inference.engine import Estimate
 from ..scene.composite import Composite, Part
@@ -70,7 +69,7 @@ class Analysis:
     def change(self) -> float:
         """How far the model moves the region: the root mean square, in levels of 255."""
         layer, (width, height) = self.scene.layers[0], self.scene.background.size
-        x, y, across, down = (0, 0, width, height) if layer.mask is None else cv2.boundingRect(layer.mask)
+        x, y, across, down = (0, 0, width, height) if layer.mask is None else bounds(layer.mask)
         if not across:  # a speck, lost in a preview
             return 0.0
         window, size = np.s_[y : y + down, x : x + across], within((across, down), _SAMPLE)

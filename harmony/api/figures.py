@@ -12,7 +12,7 @@ from PIL import Image
 from .. import progress, resources
 from ..errors import HarmonyError
 from ..imaging import files, masks
-from ..imaging.arrays import Window, resize, within
+from ..imaging.arrays import Window, bounds, resize, within
 from ..imaging.picture import Picture
 from ..imaging.plates import Panel, Row, plate
 from .analysis import VIEWS, Analysis
@@ -177,7 +177,7 @@ class Figures:
     @cached_property
     def _window(self) -> Window:
         """Round the object, in the picture's shape. It is the whole picture where it would magnify little."""
-        box, size = np.array(cv2.boundingRect(self._mask)), np.array(self._picture.size)
+        box, size = np.array(bounds(self._mask)), np.array(self._picture.size)
         share = max(1.25 * (box[2:] / size).max(), 1 / 8)
         extent = np.ceil(size * (share if share < 0.75 else 1)).astype(int)
         (left, top), (width, height) = (box[:2] + (box[2:] - extent) // 2).clip(0, size - extent), extent

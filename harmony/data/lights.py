@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..edit.axes import LUMA
+from ..imaging.filters import ramp
 from . import recolour
 from .recolour import Mapping, table_of
 from .scene_kinds import DUSK
@@ -80,7 +81,7 @@ def falling_on(scene: View, *, mood: bool = False) -> np.ndarray:
     level = min(each @ (0.3, 0.45, 0.25) for each in levels)
     red, green, blue = np.log(np.average(colours, (0, 1), weights * (brightness + 0.01).clip(max=0.8) ** power) + 0.03)
     warmth, tint = (red - blue) / 2 - 0.04, (red + blue) / 2 - green
-    dusk = mood * np.interp(warmth, (-0.22, -0.08), (1, 0)) * np.interp(level, (0.36, 0.52), (1, 0))
+    dusk = mood * ramp(warmth, -0.08, -0.22) * ramp(level, 0.52, 0.36)
     lit, dimming, share = np.average([scene.kind, DUSK], 0, (1 - dusk, dusk))
     brightest = np.quantile(colours.max(2), 0.995, weights=weights, method="inverted_cdf")
     gain = min(np.clip(level / lit, 0.13, 1) ** dimming, max(brightest / 0.8, 0.15) ** 0.7)

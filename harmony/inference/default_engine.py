@@ -16,6 +16,7 @@ from ..edit.intrinsic import Lighting
 from ..edit.lighting import GAIN_SIZE, POINTS, LightEstimate
 from ..edit.render import LEVELS, apply
 from ..errors import HarmonyError
+from ..imaging.filters import ramp
 from ..imaging.picture import Picture
 from ..networks.default.light import Change, Reading, extent, interpolated
 from ..networks.default.matcher import PLACE, SIZE, Region
@@ -106,7 +107,7 @@ class DefaultEngine(Engine):
         if not self.config.matcher:
             return 1.0
         odds = self.network.gate(strips, strips.new_tensor(place).expand(len(strips), -1)).cpu().numpy() @ _SEAM_VIEWS
-        return float(np.interp(odds, _SEAM_ODDS, (0, 1)))
+        return float(ramp(odds, *_SEAM_ODDS))
 
     def _matched(self, own: RegionView, other: RegionView, *, transfer: bool) -> Edit:
         inputs = [(x.image, *colours_of(x.pixels, x.weights), x.place) for x in (own, other)]
@@ -164,7 +165,7 @@ class _Deferred:
 def _horizon(place: np.ndarray) -> float:
     """How surely a mask parts the sky from the land, from 0 to 1. No surface runs across that seam."""
     corners = place.reshape(PLACE, PLACE)[:: PLACE - 1, :: PLACE - 1]
-    return float(np.interp(abs(np.diff(corners, axis=0).sum()), (1.2, 1.6), (0, 1)))
+    return float(ramp(abs(np.diff(corners, axis=0).sum()), 1.2, 1.6))
 
 
 def _to_edit(change: Change) -> Edit:

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 from ..edit.render import blend, windows
-from ..imaging.arrays import Window, convert, peak, resize
+from ..imaging.arrays import Window, bounds, convert, peak, resize
 from ..imaging.filters import ramp
 from ..imaging.picture import Picture
 from ..networks import PaperNetwork
@@ -86,7 +86,7 @@ def _specks(mask: np.ndarray, tile: int) -> Iterator[tuple[Window, np.ndarray]]:
 
     Those of up to a quarter share a tile with their neighbours.
     """
-    left, top, width, height = cv2.boundingRect(mask)
+    left, top, width, height = bounds(mask)
     left, top, right, bottom = max(left - tile, 0), max(top - tile, 0), left + width + tile, top + height + tile
     _, labels, stats, centres = cv2.connectedComponentsWithStats(mask[top:bottom, left:right])
     core = cv2.erode(np.sign(mask[top:bottom, left:right]), np.ones((int(1.7 * _DEPTH * tile),) * 2, np.uint8))
