@@ -5,7 +5,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -83,7 +83,10 @@ class Batch:
         if self.luts and (self.luts.suffix.lower() == lut.SUFFIX or self.luts.is_file()):
             raise HarmonyError(f"Each file in a folder has a LUT of its own: --lut must be a folder, not {self.luts}.")
         leading = self._listed(leader)
-        sources = [self._clip_in([path if x == leader else x for x in self.inputs]) for path in leading]
+        footage = _Partners([x for x in self._folders[1:] if x in self.inputs[: self.moving]], videos=True)
+        sources = [
+            self._clip_in([path if x == leader else footage.sole(x, path) for x in self.inputs]) for path in leading
+        ]
         targets = self._in_output(_names(leading), sources)
         partners = _Partners(self._folders[1:], videos=any(sources))
 
@@ -195,6 +198,12 @@ class _Partners:
         if len(found) != 1:
             raise HarmonyError(f"{given} has {'more than one' if found else 'no'} picture named {path.stem}.")
         return min(found)
+
+    def sole(self, given: Path | None, path: Path) -> Path | None:
+        """The same, or None if there is not just one."""
+        with suppress(HarmonyError):
+            return self.find(given, path)
+        return None
 
 
 def _names(paths: list[Path]) -> list[str]:

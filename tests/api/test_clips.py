@@ -156,6 +156,20 @@ def test_a_folder_of_clips_pairs_by_stem_and_replaces_only_results(tmp_path):
     assert "did not write" in command(*run)
 
 
+def test_a_folder_of_stills_pairs_with_a_folder_of_clips(tmp_path, capsys):
+    frames = [frame for frame, _ in shot(2)]
+    for stem in "abcd":
+        saved(frames[0], tmp_path / f"scenes/{stem}.png")
+    written(tmp_path / "objects/a.mov", frames)
+    saved(frames[1], tmp_path / "objects/b.png")
+    Image.fromarray(frames[0]).save(
+        tmp_path / "objects/c.gif", save_all=True, append_images=[Image.fromarray(frames[1])]
+    )
+    command("compose", tmp_path / "scenes", tmp_path / "objects", "--no-cut", "--scale", 0.5, "-o", tmp_path / "out")
+    assert {x.name for x in (tmp_path / "out").iterdir()} == {"a.mov", "b.png", "c.gif"}
+    assert "has no picture named d" in capsys.readouterr().err
+
+
 def test_a_mixed_folder_says_what_it_leaves_out(tmp_path, capsys):
     frames, folder = [frame for frame, _ in shot(2)], tmp_path / "in"
     video, _ = written(folder / "a.mov", frames), saved(frames[0], folder / "b.png")
