@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+import cv2
 import numpy as np
 
 from ..errors import HarmonyError, cause
 from ..imaging import files
-from ..imaging.arrays import resize
+from ..imaging.arrays import Window, resize
 from . import lut
 from .render import LEVELS
 
 _FORMAT = 1
+_PLACED = 128  # cells a side of a gain in which a window may be small
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,16 @@ class Edit:
         """The same change of brightness, under which greys stay grey."""
         matrix = np.repeat(self.matrix.mean(0, keepdims=True), 3, 0)
         return replace(self, matrix=matrix, gain=np.repeat(self.gain.mean(2, keepdims=True), 3, 2))
+
+    def placed(self, window: Window, size: tuple[int, int]) -> "Edit":
+        """An edit of one window, as an edit of the whole picture of (width, height). The gain's rim runs outwards."""
+        rows, columns = window
+        cells = np.divide(self.gain.shape[1::-1], (columns.stop - columns.start, rows.stop - rows.start))  # to a pixel
+        scale = cells * size / _PLACED
+        matrix = np.column_stack([np.diag(scale), scale / 2 - cells * (columns.start, rows.start) - 0.5])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        gain = cv2.warpAffine(self.gain, matrix, (_PLACED, _PLACED), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return replace(self, gain=gain)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it, all or nothing, whole as an `.npz` file, or its colour part as a `.cube` LUT."""

@@ -1,5 +1,7 @@
 """Carrying what a network did to a small picture over to the original, by fitting an edit to its before and after."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,7 @@ from .edit import Edit
 from .render import LEVELS
 
 _KNOTS = 7
+_FAINT = np.float32(1e-6)  # the weight of a pixel that has none
 
 
 def fit_edit(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> Edit:
@@ -14,8 +17,26 @@ def fit_edit(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> Edit
 
     Curves and a matrix take the most, and a smooth gain the rest. So a network's blur and grain are not carried over.
     """
-    weights = weights + np.float32(1e-6)
-    before, after = (_smooth(x, weights, 0.7) for x in (before, after))
+    before, after, weights = _softened(before, after, weights)
+    colours, reached = _fit_colours(before, after, weights)
+    reached = np.where(weights[..., None] > 2 * _FAINT, reached, after.clip(0))  # far outside, the gain is 1
+    spread = max(2.0, len(before) / 48)
+    gain = (_smooth(after.clip(0), weights, spread) + 0.02) / (_smooth(reached, weights, spread) + 0.02)
+    return replace(colours, gain=gain.clip(0.25, 4))
+
+
+def fit_colours(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> Edit:
+    """The same without the gain, so that it holds outside the pictures too. A quarter of the pixels is enough."""
+    return _fit_colours(*(x[::2, ::2] for x in _softened(before, after, weights)))[0]
+
+
+def _softened(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    weights = weights + _FAINT
+    return _smooth(before, weights, 0.7), _smooth(after, weights, 0.7), weights
+
+
+def _fit_colours(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> tuple[Edit, np.ndarray]:
+    """Curves and a matrix, and the picture that they reach."""
     share = (weights / weights.sum()).ravel()
     start, goal = before.reshape(-1, 3), after.reshape(-1, 3)
     curves = np.stack([_fit_curve(start[:, c], goal[:, c], share) for c in range(3)], 1)
@@ -23,9 +44,7 @@ def fit_edit(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> Edit
     weighted = curved.T * share
     matrix = np.eye(3) + np.linalg.solve(weighted @ curved + 2e-4 * np.eye(3), weighted @ (goal - curved)).T
     reached = (curved @ matrix.T).clip(0).reshape(before.shape).astype(np.float32)
-    spread = max(2.0, len(before) / 48)
-    gain = (_smooth(after.clip(0), weights, spread) + 0.02) / (_smooth(reached, weights, spread) + 0.02)
-    return Edit(curves.astype(np.float32), matrix.astype(np.float32), gain.clip(0.25, 4))
+    return Edit(curves.astype(np.float32), matrix.astype(np.float32)), reached
 
 
 def _smooth(image: np.ndarray, weights: np.ndarray, spread: float) -> np.ndarray:

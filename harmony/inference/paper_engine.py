@@ -13,17 +13,18 @@ from torch import Tensor, nn
 
 from .. import progress, resources
 from ..edit.edit import Edit
-from ..edit.fitting import fit_edit
+from ..edit.fitting import fit_colours, fit_edit
 from ..edit.intrinsic import Lighting
+from ..edit.render import apply
 from ..imaging import files
-from ..imaging.arrays import convert
+from ..imaging.arrays import Window, convert, decimate, thin
 from ..imaging.picture import Picture
 from ..networks.papers.intrinsic import CODE, GuidingBlock, LightingBlock
 from ..networks.papers.layers import ConvBlock, Layer
 from ..networks.papers.paper import Output, PaperNetwork, State
 from . import devices
 from .engine import Engine, Estimate
-from .views import squeeze, squeeze_mask, to_array, to_tensor
+from .views import context, corners, squeeze, squeeze_mask, to_array, to_tensor
 
 # The lights under which the bundled examples set the axes' scale: gains of red, green and blue, and an exponent.
 _LIGHTS = (
@@ -34,6 +35,7 @@ _LIGHTS = (
     (1, 0.9, 1, 0.65),
     (0.9, 1, 0.85, 1.5),
 )
+_MARGIN = 0.15  # round the object in a close-up, as a share of its size
 _SLOW = 1e11  # pixels times parameters. The papers' smallest network has three times as many
 
 
@@ -65,7 +67,13 @@ class PaperEngine(Engine):
 
     @_in_turn
     def harmonizing(self, picture: Picture, mask: np.ndarray) -> Estimate:
-        image, region = self._inputs(picture, mask)
+        if self.network.config.closer:
+            return self._close_up(picture, mask)
+        return self.estimate_for(*self._inputs(picture, mask))
+
+    @_in_turn
+    def estimate_for(self, image: Tensor, region: Tensor) -> "_DecoderEstimate":
+        """What the network makes of one view, as the papers use it."""
         state = self._encode(image, region)
         return self._estimate(state, self.network.decode(state), image, region)
 
@@ -109,7 +117,27 @@ class PaperEngine(Engine):
         self._thread.done = self._blocks // 2
         return self.network.decode(state | {"light": state["light"] + step.view_as(state["light"])}).image.cpu()
 
-    def _estimate(self, state: State, output: Output, before: Tensor, region: Tensor) -> Estimate:
+    def _close_up(self, picture: Picture, mask: np.ndarray) -> Estimate:
+        """The object fills the view. Its corners show the edge larger still, and each has a say in the colours."""
+        window = context(picture, mask, _MARGIN, most=np.inf)
+        near = picture.cropped(window).preview(6 * self.size)
+        part = decimate(mask[window], near.size)
+        views = [(near, mask[window]), *((near.cropped(corner), part[corner]) for corner in corners(part))]
+        images, regions = map(torch.cat, zip(*(self._inputs(*view) for view in views), strict=True))
+        state = self._encode(images, regions)
+        results = self.network.decode(state).image.clamp(0, 1)
+        (before, after, region), *others = (
+            (to_array(image), to_array(result), to_array(weights)[..., 0])
+            for image, result, weights in zip(images, results, regions, strict=True)
+        )
+        opinions = [after, *(apply(Picture(before), fit_colours(*other)).pixels for other in others)]
+        agreed = np.mean(opinions, 0)
+        first = {name: tensor[:1].clone() for name, tensor in state.items()}
+        estimate = _DecoderEstimate(self, first, before, region, fit_edit(before, agreed, region), None, agreed - after)
+        small = picture.resized((self.size, self.size))
+        return _CloseEstimate(estimate, window, picture.size, self._inputs(small, thin(mask, small.size)))
+
+    def _estimate(self, state: State, output: Output, before: Tensor, region: Tensor) -> "_DecoderEstimate":
         start, weights = to_array(before[0].clamp(0, 1)), to_array(region[0])[..., 0]
         plain = Edit() if output.image is before else fit_edit(start, to_array(output.image[0].clamp(0, 1)), weights)
         illumination = None if output.illumination is None else to_array(output.illumination[0])
@@ -183,6 +211,7 @@ class _DecoderEstimate:
     region: np.ndarray  # (size, size)
     plain: Edit
     illumination: np.ndarray | None
+    correction: np.ndarray | float = 0.0  # what other views add to the network's picture
 
     @property
     def settled(self) -> Self:
@@ -191,9 +220,30 @@ class _DecoderEstimate:
     def edit(self, offset: np.ndarray) -> Edit:
         if not offset.any():
             return self.plain
-        return fit_edit(self.before, to_array(self.engine.relit(self.state, offset)[0].clamp(0, 1)), self.region)
+        after = to_array(self.engine.relit(self.state, offset)[0].clamp(0, 1)) + self.correction
+        return fit_edit(self.before, after.clip(0, 1), self.region)
 
     def lighting(self) -> Lighting:
         assert self.illumination is not None
         light = self.illumination + 0.04 * self.illumination.mean() + 1e-6
         return Lighting(np.log(light.mean((0, 1))), np.log(light).mean(2))
+
+
+@dataclass(frozen=True, eq=False)
+class _CloseEstimate:
+    """An estimate of one window of a picture."""
+
+    near: _DecoderEstimate
+    window: Window
+    size: tuple[int, int]
+    whole: tuple[Tensor, Tensor]  # the network's inputs for all of the picture, which only a decomposition needs
+
+    @property
+    def settled(self) -> Self:
+        return self
+
+    def edit(self, offset: np.ndarray) -> Edit:
+        return self.near.edit(offset).placed(self.window, self.size)
+
+    def lighting(self) -> Lighting:
+        return self.near.engine.estimate_for(*self.whole).lighting()

@@ -13,7 +13,7 @@ from ..networks.default.light import Change
 from ..networks.default.network import DefaultNetwork
 from ..networks.default.seam import Auxiliary
 from . import seam
-from .views import closer, to_tensor, view
+from .views import closer, context, to_tensor, view
 
 _CONTEXT = 5  # how much of the scene counts round a small object, in its own sizes
 _CLOSER = 0.25  # the margin round the object in the closer view, as a share of its size
@@ -27,11 +27,11 @@ class SeamEvidence(NamedTuple):
 
 
 def gather(picture: Picture, mask: np.ndarray, count: int, device: torch.device) -> SeamEvidence:
-    context = _context(picture, mask)
-    scene = picture.cropped(context)
-    found = seam.locate(scene, mask[context], 2 * count, max(picture.size) / max(scene.size))
+    window = context(picture, mask, _CONTEXT)
+    scene = picture.cropped(window)
+    found = seam.locate(scene, mask[window], 2 * count, max(picture.size) / max(scene.size))
     strips = torch.from_numpy(_strips(found) / np.float32(255)).to(device)
-    return SeamEvidence(np.concatenate(_frame(context, picture.size)), found, strips)
+    return SeamEvidence(np.concatenate(_frame(window, picture.size)), found, strips)
 
 
 def change_for(network: DefaultNetwork, evidence: SeamEvidence) -> Change:
@@ -48,15 +48,6 @@ def change_for(network: DefaultNetwork, evidence: SeamEvidence) -> Change:
     changes, auxiliary = network(*(torch.stack(x).to(strips.device) for x in zip(*views, strict=True)), strips)
     change = changes.placed(strips.new_tensor(np.array(frames)), GAIN_SIZE).mean()
     return change.scaled(1 - _belongs(auxiliary, strips))
-
-
-def _context(picture: Picture, mask: np.ndarray) -> tuple[slice, slice]:
-    """The part of the scene that lights the object: what is near it or, if that is all transparent, everything."""
-    near = closer(mask, _CONTEXT)
-    if picture.alpha is None:
-        return near
-    alpha, region = (x[near][::4, ::4] for x in (picture.alpha, mask))  # a sample is enough
-    return near if alpha[region < 128].any() else (slice(0, mask.shape[0]), slice(0, mask.shape[1]))
 
 
 def _strips(found: seam.Seam) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The small copies that networks look at. Training and inference both make them here."""
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,10 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..imaging.arrays import bounds, convert, resize, thin
+from ..imaging.arrays import Window, bounds, convert, everything, resize, thin
 from ..imaging.picture import Picture
+
+_CORNER = 0.6  # of a side
 
 
 class View(NamedTuple):
@@ -34,14 +37,29 @@ def view(picture: Picture, mask: np.ndarray | None, size: int) -> View:
     return View(small.srgb8(), foreground, visible - foreground)
 
 
-def closer(mask: np.ndarray, margin: float) -> tuple[slice, slice]:
-    """A window round a mask, with a margin given as a share of its size. It magnifies by eight times at most."""
+def closer(mask: np.ndarray, margin: float, most: float = 8) -> Window:
+    """A window round a mask, with a margin given as a share of its size. It magnifies by `most` times at most."""
     left, top, width, height = bounds(mask)
-    reach = math.ceil(max(margin * max(width, height), (max(mask.shape) / 8 - max(width, height)) / 2))
+    reach = math.ceil(max(margin * max(width, height), (max(mask.shape) / most - max(width, height)) / 2))
     return (
         slice(max(top - reach, 0), min(top + height + reach, mask.shape[0])),
         slice(max(left - reach, 0), min(left + width + reach, mask.shape[1])),
     )
+
+
+def context(picture: Picture, mask: np.ndarray, margin: float, most: float = 8) -> Window:
+    """The part of the scene that lights the object: what is near it or, if that is all transparent, everything."""
+    near = closer(mask, margin, most)
+    if picture.alpha is None:
+        return near
+    alpha, region = (x[near][::4, ::4] for x in (picture.alpha, mask))  # a sample is enough
+    return near if alpha[region < 128].any() else everything(picture.size)
+
+
+def corners(mask: np.ndarray) -> list[Window]:
+    """Those of four overlapping windows, one in each corner, through which a mask's edge runs."""
+    rows, columns = ((slice(math.ceil(_CORNER * n)), slice(int((1 - _CORNER) * n), n)) for n in mask.shape)
+    return [window for window in product(rows, columns) if 0.02 < (mask[window] > 127).mean() < 0.95]
 
 
 def to_tensor(array: np.ndarray) -> Tensor:

@@ -9,8 +9,8 @@ from torch.nn import functional as F
 from ..data import recolour
 from ..data.photos import Photos, crop
 from ..data.synthesis import Triplet
-from ..inference.views import squeeze, squeeze_mask, to_tensor
-from ..networks.papers.paper import Output, PaperNetwork
+from ..inference.views import closer, corners, squeeze, squeeze_mask, to_tensor
+from ..networks.papers.paper import Output, PaperConfig, PaperNetwork
 from .config import Run
 from .harmonize_task import HarmonizeTask
 from .losses import intrinsic_terms, masked_error, root_error, shading_of
@@ -18,10 +18,12 @@ from .task import Batch, Outcome
 
 
 class PaperTask(HarmonizeTask):
-    """The papers' losses on the whole raw output. `foreground`, `shading` and `data.relit` are ours."""
+    """The papers' losses on the whole raw output. `foreground`, `shading`, `data.relit` and `model.closer` are ours."""
 
     def __init__(self, run: Run, *, held_out: bool) -> None:
         super().__init__(run, held_out=held_out)
+        assert isinstance(run.model, PaperConfig)
+        self.closer = run.model.closer
         split = ("RH", "IH", "IS", "shading") if run.model.architecture in ("intrinsic", "dht", "dhc") else ()
         guided = ("IF",) if getattr(run.model, "guiding_blocks", 0) else ()
         self.check(("rec", "foreground", *split, *guided), "data.photos or data.triplets")
@@ -33,6 +35,8 @@ class PaperTask(HarmonizeTask):
         return super().from_photos(rng, photos)
 
     def encode(self, rng: Generator, triplet: Triplet) -> Batch:
+        if self.closer and triplet.mask.any():
+            triplet = _close_up(rng, triplet, varied=not self.held_out)
         image = to_tensor(squeeze(triplet.composite, self.size))
         return {
             "image": image,
@@ -64,6 +68,18 @@ class PaperTask(HarmonizeTask):
     def outcome(self, network: PaperNetwork, batch: Batch) -> Outcome:
         image, mask = batch["image"], batch["mask"]
         return Outcome(image, torch.lerp(image, network(image, mask).image, mask), batch["real"], mask)
+
+
+def _close_up(rng: Generator, triplet: Triplet, *, varied: bool) -> Triplet:
+    """The object, as inference shows it. If `varied`, it may be a corner of that, or the whole picture."""
+    if varied and rng.random() < 0.1:
+        return triplet
+    window = closer(triplet.mask, rng.uniform(0.05, 0.3))
+    triplet = triplet.each(lambda array: array[window])
+    if varied and rng.random() < 0.45 and (parts := corners(triplet.mask)):
+        corner = parts[rng.integers(len(parts))]
+        triplet = triplet.each(lambda array: array[corner])
+    return triplet
 
 
 def _output(network: PaperNetwork, batch: Batch) -> Output:

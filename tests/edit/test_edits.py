@@ -32,6 +32,15 @@ def test_a_stored_edit_gives_the_same_pixels(name, image, mask, tmp_path):
     assert np.array_equal(analysis.apply(stored), analysis.render(**options))
 
 
+def test_an_edit_of_a_window_is_placed_where_the_window_is():
+    ramps = np.stack(np.meshgrid(np.linspace(0.5, 1.5, 64), np.linspace(1.4, 0.6, 64)), 2)[..., [0, 1, 0]]
+    edit, window = Edit(gain=ramps.astype(np.float32)), np.s_[200:290, 70:330]
+    picture = Picture(np.full((400, 700, 3), 120, np.uint8))
+    whole = apply(picture, edit.placed(window, picture.size)).pixels
+    assert distance(whole[window], apply(picture.cropped(window), edit).pixels) < 0.3
+    assert whole[0, 0].tolist() == [60, 168, 60]
+
+
 def test_a_file_that_is_no_edit_is_named(tmp_path):
     (tmp_path / "text.npz").write_text("no")
     np.savez(tmp_path / "other.npz", curves=np.ones(3))

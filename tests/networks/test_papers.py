@@ -139,6 +139,25 @@ class TestBundled:
         native = model.harmonize(image, mask, native=True)
         assert native.shape == (model.config.size, model.config.size, 3)
 
+    def test_a_small_object_is_seen_as_closely_as_a_large_one(self, name, image, mask):
+        model, dim = harmony.load(name), np.where(mask[..., None] > 127, image // 2, image)
+        ((top, bottom), (left, right)) = margins = (500, 100), (40, 700)
+        tight, wide = (np.pad(dim, (*x, (0, 0)), "reflect") for x in (((90, 90), (40, 90)), margins))
+        near = model.harmonize(tight, np.pad(mask, ((90, 90), (40, 90))))[90:-90, 40:-90]
+        far = model.harmonize(wide, np.pad(mask, margins))[top:-bottom, left:-right]
+        assert distance(near[mask > 127], far[mask > 127]) < 1.5 < 8 < distance(near[mask > 127], dim[mask > 127])
+
+    def test_a_slider_starts_from_the_result(self, name, image, mask):
+        analysis = harmony.load(name).analyse(image, mask)
+        assert distance(analysis.render(light={"z1": 1e-4}), analysis.render()) < 0.02
+
+    @pytest.mark.parametrize("shape", [(1, 2), (2, 900), (701, 3), (1500, 1500)])
+    def test_one_pixel_of_any_picture_is_harmonized(self, name, shape):
+        picture, speck = np.full((*shape, 3), 0.6, np.float32), np.zeros(shape, np.uint8)
+        picture[-1, -1], speck[-1, -1] = 0.3, 255
+        result = harmony.load(name).harmonize(picture, speck)
+        assert np.array_equal(result[speck == 0], picture[speck == 0]) and 0.1 < result[-1, -1].mean() < 0.9
+
     def test_light(self, name, image, mask):
         model = harmony.load(name)
         assert list(model.light(image)) == [f"z{n}" for n in range(1, 9)]

@@ -178,6 +178,18 @@ def test_overrides_mean_what_they_say():
     assert config.read("default", ['data.photos=""']).data.photos is None
 
 
+def test_closer_fills_the_samples_with_their_objects(tmp_path):
+    for stem in ("portrait", "tulips"):
+        saved(scene(stem, 96), tmp_path / f"{stem}.png")
+    shares = {}
+    for closer in ("true", "false"):
+        run = config.read("dht-small", [f"data.photos={tmp_path}", "data.relit=0", f"model.closer={closer}"])
+        batch = next(batches(task_for(run, held_out=False), range(32), 32, torch.device("cpu")))
+        shares[closer] = batch["mask"].mean((1, 2, 3)).median()
+        assert ((batch["image"] - batch["real"]).abs() * (1 - batch["mask"])).mean() < 0.015
+    assert shares["true"] > 1.5 * shares["false"]
+
+
 @pytest.mark.parametrize("name", ["dht-small", "intrinsic-small"])
 def test_a_relit_sample_takes_its_light_from_its_source(name, tmp_path):
     for stem in ("portrait", "tulips"):

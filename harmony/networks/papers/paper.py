@@ -17,6 +17,7 @@ class PaperConfig(Settings):
     width: int = Field(default=256, gt=0, multiple_of=8)
     encoder_norm: Norm = "instance"
     decoder_kernel: Literal[3, 5] = 5  # the authors' code has 5, and their supplements 3
+    closer: bool = False  # it learns from, and is shown, the object and its edge close up. The papers show the whole
 
     @property
     def channels(self) -> int:
