@@ -44,7 +44,7 @@ def _visit(url: str, deadline: float, visitor: int) -> int:
                 data = client.post(address, json=asked).raise_for_status().content
                 result = Image.open(io.BytesIO(data if address == "export" else data.partition(b"\n")[2]))
                 result.draft("RGB", (100, 100))
-                if np.abs(np.subtract(np.asarray(result)[4, 4], colour)).max() > 6:
+                if np.abs(np.array(result.getpixel((4, 4))) - colour).max() > 6:
                     raise RuntimeError(f"Visitor {visitor} was given someone else's picture.")
                 answers += 1
     return answers

@@ -3,10 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
-_T = TypeVar("_T")
-_R = TypeVar("_R")
 Listener = Callable[[str, float], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -26,10 +23,10 @@ def current() -> Listener:
     return _listener.get() or (lambda what, share: None)
 
 
-def each(what: str, function: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
+def each[T, R](what: str, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """A function's result for each item. What it reports itself counts within that item's share."""
     report, reached = current(), 0.0
-    results: list[_R] = []
+    results: list[R] = []
 
     def within(_: str, share: float) -> None:
         nonlocal reached

@@ -13,8 +13,8 @@ _PYTHON = _FOLDER / ("Scripts/python.exe" if sys.platform == "win32" else "bin/p
 
 def prepare(target: str) -> None:
     """Make the environment and install a target such as `.[dev]`, unless these requirements were installed already."""
-    if sys.version_info < (3, 11):  # noqa: UP036 (this runs before pip can say so)
-        sys.exit("Harmony needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):
+        sys.exit("Harmony needs Python 3.15 or later.")
     if not _PYTHON.exists():
         venv.create(_FOLDER, with_pip=True, symlinks=sys.platform != "win32")
     wanted = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "requirements.txt"))

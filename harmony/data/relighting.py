@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,7 +14,6 @@ from . import lights, recolour
 from .recolour import Mapping
 from .view_bank import Lapse, Pair, View, ViewBank
 
-T = TypeVar("T")
 _STOCK = 4096  # changes of each kind, which are drawn in advance
 _MOOD = 1.45  # a whole picture takes more of a scene's light than an object that must stay legible in it
 _SAME = Mapping()
@@ -47,7 +46,7 @@ class Relighting:
         self.bank, self.mix = bank, mix
         sides, skylines = ([lapse for lapse in bank.lapses if lapse.skyline == side] for side in (False, True))
 
-        def stock(draw: Callable[[Generator], T]) -> Callable[[Generator], T]:
+        def stock[T](draw: Callable[[Generator], T]) -> Callable[[Generator], T]:
             kept = cache(lambda n: draw(np.random.default_rng([seed, n])))
             return lambda rng: kept(int(rng.random() * _STOCK))
 
@@ -179,5 +178,5 @@ def _colourfulness(view: View) -> float:
     return (max(red, green) - min(red, green, blue)) / (max(red, green, blue) + 20)  # blue is more often the light
 
 
-def _pick(rng: Generator, items: Sequence[T] | np.ndarray) -> T:
+def _pick[T](rng: Generator, items: Sequence[T] | np.ndarray) -> T:
     return items[int(rng.random() * len(items))]

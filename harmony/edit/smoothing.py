@@ -8,7 +8,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,8 +16,6 @@ import numpy as np
 from .axes import LUMA
 from .edit import Edit
 from .render import Frame, preview
-
-T = TypeVar("T")
 
 SCENE, SUBJECT = (256, 144), (64, 64)  # the sizes of a glance's pictures
 _CELLS = 32, 18  # in which the scene is compared
@@ -161,7 +159,7 @@ class Smoother:
         return wanted if share >= 1 else Edit.mean([held, wanted], (1 - share, share))
 
 
-def delayed(items: Iterable[T]) -> Iterator[T]:
+def delayed[T](items: Iterable[T]) -> Iterator[T]:
     """The same items, each held back until a smoother has seen enough of those after it."""
     held: deque[T] = deque()
     for item in items:

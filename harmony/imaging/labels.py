@@ -34,7 +34,7 @@ def _fills_a_byte(sample: np.ndarray, highest: float) -> bool:
     counts = np.bincount(sample.astype(np.uint8).ravel(), minlength=256)
     if highest < 255:
         return bool(np.count_nonzero(counts) > highest / 2)
-    return not counts[_DARK:255].any() and counts[0] > counts[1:255].sum() > counts[255]
+    return not counts[_DARK:255].any() and bool(counts[0] > counts[1:255].sum() > counts[255])
 
 
 def from_colours(colours: np.ndarray) -> np.ndarray | None:

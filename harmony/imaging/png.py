@@ -56,7 +56,7 @@ def write(picture: "Picture", path: Path) -> None:
 
 def _deflated(picture: "Picture") -> Iterator[bytes]:
     """Each row is stored as its difference from the one above."""
-    deflate, above = isal_zlib.compressobj(1), np.uint8(0)
+    deflate, above = isal_zlib.compressobj(1), np.zeros(1, np.uint8)
     for rows in bands(picture.pixels):
         band = picture.cropped((rows, slice(None)))
         values = band.pixels if band.alpha is None else cv2.merge([band.pixels, band.alpha])

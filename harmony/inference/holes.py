@@ -18,7 +18,7 @@ def smooth_fill(image: np.ndarray, known: np.ndarray) -> np.ndarray:
     pyramid = [np.dstack([image * known[..., None], known])]
     while max(pyramid[-1].shape[:2]) > 1:
         pyramid.append(cv2.pyrDown(pyramid[-1]))
-    filled = pyramid[-1][..., :3] / np.maximum(pyramid[-1][..., 3:], 1e-12)
+    filled = pyramid[-1][..., :3] / pyramid[-1][..., 3:].clip(1e-12)
     for level in reversed(pyramid):
         weight = level[..., 3:]
         trust = np.minimum(weight * 4, 1)

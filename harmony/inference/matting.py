@@ -61,7 +61,7 @@ def _first_pass(picture: Picture, guess: np.ndarray) -> np.ndarray:
     trust = ((_REACH - distance) / 4).clip(0, 1).astype(np.float32)
     alpha = cv2.blendLinear(found, guess, trust, 1 - trust)
     count, parts = cv2.connectedComponents(alpha)
-    attached = np.bincount(parts[guess > 0], minlength=count) > 0  # the rest are specks of the backdrop
+    attached = np.bincount(parts[guess > 0].astype(int), minlength=count) > 0  # the rest are specks of the backdrop
     return alpha * attached[parts.astype(int)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from itertools import product
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import Concatenate, Self
 
 import numpy as np
 import torch
@@ -39,13 +39,9 @@ _MARGIN = 0.15  # round the object in a close-up, as a share of its size
 _SLOW = 1e11  # pixels times parameters. The papers' smallest network has three times as many
 
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
-
-
-def _in_turn(method: Callable[Concatenate["PaperEngine", _P], _R]) -> Callable[Concatenate["PaperEngine", _P], _R]:
+def _in_turn[**P, R](method: Callable[Concatenate["PaperEngine", P], R]) -> Callable[Concatenate["PaperEngine", P], R]:
     @wraps(method)
-    def waiting(engine: "PaperEngine", /, *arguments: _P.args, **options: _P.kwargs) -> _R:
+    def waiting(engine: "PaperEngine", /, *arguments: P.args, **options: P.kwargs) -> R:
         with devices.turn_on(engine.device):
             return method(engine, *arguments, **options)
 

@@ -86,8 +86,8 @@ def colours_of(pixels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.
 def quantiles(pixels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each channel's value at the `LEVELS`, from 0 to 255: (len(LEVELS), 3) float32."""
     found, shares = np.empty((len(LEVELS), 3), np.float32), weights.ravel().astype(float)
-    for n, channel in enumerate(cv2.split(pixels)):
-        total = np.bincount(channel.ravel(), shares, 256).cumsum()
+    for n, channel in enumerate(pixels.reshape(-1, 3).T):
+        total = np.bincount(channel, shares, 256).cumsum()
         found[:, n] = np.interp(_LEVELS * total[-1], total, _TOPS)
     return found.clip(0, 255)
 

@@ -43,7 +43,7 @@ def part_at(picture: Picture, embedding: Any, x: float, y: float, selected: np.n
     """As `at_point`, for a part of what a 0-255 mask selects: the likeliest that leaves most of it."""
     logits, scores = _candidates(embedding, points=np.array([[x, y]]))
     inside = resize(selected, (_LOGITS, _LOGITS)) > 127
-    taken = ((logits > 0) & inside).sum((1, 2)) / max(inside.sum(), 1)
+    taken = ((logits > 0) & inside).sum((1, 2)) / max(int(inside.sum()), 1)
     return _matted(picture, [logits[np.where(taken < 0.55, scores - taken / 2, -taken).argmax()]])
 
 

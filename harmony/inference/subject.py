@@ -63,4 +63,4 @@ def _decided(logits: np.ndarray) -> np.ndarray:
 def _parts(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The labels of the likely regions, and how many sure pixels each one holds."""
     count, labels = cv2.connectedComponents((logits > 0).view(np.uint8))
-    return labels, np.bincount(labels[logits > _SURE], minlength=count)
+    return labels, np.bincount(labels[logits > _SURE].astype(int), minlength=count)

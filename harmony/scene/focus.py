@@ -57,7 +57,7 @@ def _width(strip: np.ndarray) -> float | None:
     scaled = [[(part * 16000).astype(np.int16) for part in slope] for slope in slopes]
     crests = [cv2.Canny(dx, dy, 100, 100, L2gradient=True) for dx, dy in scaled]
     steps = np.flatnonzero((cv2.bitwise_and(*crests) > 0) & np.tile(_INNER, strip.shape[1] // _TILE))
-    fine, coarse = (np.stack([part.take(steps) for part in slope]) for slope in slopes)
+    fine, coarse = (np.array([part.take(steps) for part in slope]) for slope in slopes)
     if fine.shape[1] < 30:
         return None
     strength = np.square(coarse).sum(0)

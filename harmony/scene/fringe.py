@@ -144,4 +144,4 @@ def _spread(sums: np.ndarray) -> np.ndarray:
         return cv2.GaussianBlur(level, (3, 3), 0) + 0.2 * resize(coarser, (width, height))
 
     total = gathered(sums)
-    return total[..., :3] / np.maximum(total[..., 3:], 1e-36)
+    return total[..., :3] / total[..., 3:].clip(1e-36)

@@ -1,5 +1,6 @@
 """A task's samples as batches on a device."""
 
+import sys
 from collections.abc import Iterator
 
 import torch
@@ -24,7 +25,10 @@ class _Batches(Dataset[Batch | HarmonyError]):
 
 def batches(task: Task, indices: range, size: int, device: torch.device) -> Iterator[Batch]:
     starts, workers = range(0, len(indices), size), task.run.data.workers
-    for batch in DataLoader(_Batches(task, indices, size), batch_size=None, sampler=starts, num_workers=workers):
+    # Forked workers share the task's gigabytes of views. Started afresh, each would be sent a copy at every validation.
+    context = "fork" if workers and sys.platform == "linux" else None
+    source = _Batches(task, indices, size)
+    for batch in DataLoader(source, None, sampler=starts, num_workers=workers, multiprocessing_context=context):
         if isinstance(batch, HarmonyError):
             raise batch
         yield {name: tensor.to(device) for name, tensor in batch.items()}

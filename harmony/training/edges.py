@@ -34,12 +34,12 @@ def composed(rng: Generator, photos: Photos, side: int) -> Patch:
     if rng.random() < 0.3:
         back = sweep(rng, rng.choice([rng.uniform(0, 255), 250]), side) / 255 + rng.normal(0, 0.25, 3) * rng.integers(2)
     else:
-        back = cv2.blur(_surface(rng, photos, side, inside=False), (rng.choice([1, 1, 3, 9]),) * 2)
+        back = cv2.blur(_surface(rng, photos, side, inside=False), (int(rng.choice([1, 1, 3, 9])),) * 2)
     if rng.random() < 0.12:  # nearly the colour of its backdrop
         front = (front - front.mean((0, 1))) * rng.uniform(0.1, 0.7) + back.mean((0, 1)) + rng.normal(0, 0.06)
     alpha = convert(resize(shape, (side, side)), np.float32)
     if rng.random() < 0.25:  # its shadow
-        shadow = cv2.blur(np.roll(alpha, rng.integers(-6, 7, 2), (0, 1)), (int(rng.integers(3, 16)),) * 2)
+        shadow = cv2.blur(np.roll(alpha, rng.integers(-6, 7, 2).tolist(), (0, 1)), (int(rng.integers(3, 16)),) * 2)
         back = back * (1 - rng.uniform(0.1, 0.7) * shadow[..., None])
     layer = _blurred(rng, np.dstack([front.clip(0, 1) * alpha[..., None], alpha]).astype(np.float32))
     image = layer[..., :3] + back.clip(0, 1).astype(np.float32) * (1 - layer[..., 3:])
@@ -84,7 +84,7 @@ def _point_of(rng: Generator, region: np.ndarray) -> np.ndarray:
 def _frame(rng: Generator, point: np.ndarray, zoom: float, side: int) -> np.ndarray:
     """The map from a patch, turned and perhaps mirrored, to the place round a point."""
     angle = rng.uniform(0, 2 * np.pi)
-    linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (rng.choice([1, -1]), 1)
+    linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (int(rng.choice([1, -1])), 1)
     return np.column_stack([linear / zoom, point - linear @ rng.uniform(0.25, 0.75, 2) * side / zoom])
 
 

@@ -38,7 +38,7 @@ class GateTask(Task):
         network.requires_grad_(False).gate.requires_grad_(True)
 
     def from_photos(self, rng: Generator, photos: Photos) -> Batch:
-        weight, zoom = 1.0, rng.choice([1, 1, 2.5])
+        weight, zoom = 1.0, float(rng.choice([1, 1, 2.5]))
         photos = self.enlarged if rng.random() < 0.4 else photos
         if in_place := rng.random() < 0.5:
             patch = rng.random() < 0.14

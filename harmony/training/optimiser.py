@@ -11,7 +11,7 @@ from .config import Optimiser
 class Muon(torch.optim.Optimizer):
     """Momentum whose update is orthogonalised (Jordan et al., 2024), scaled so that Adam's rates suit it.
 
-    PyTorch's own takes no convolution kernels, and is missing from 2.8.
+    PyTorch's own takes no convolution kernels.
     """
 
     def __init__(self, groups: list[dict[str, Any]], weight_decay: float) -> None:

@@ -38,7 +38,7 @@ class SubjectTask(Task):
         device = next(network.parameters()).device
         trunk = (hub.features() if self.run.pretrained else Dino()).to(device)
         rng = np.random.default_rng([self.run.seed, self.held_out])
-        chosen = rng.permutation(len(self.photos))[:_MOST_PHOTOS].tolist()
+        chosen: list[int | None] = [*rng.permutation(len(self.photos))[:_MOST_PHOTOS].tolist()]
         chosen += [None] * round(len(chosen) * _STAGED)
         features = torch.empty(len(chosen), 1 + (self.size // CELL) ** 2, FEATURES, dtype=torch.int8)
         images, masks = (np.empty((len(chosen), self.size, self.size, n), np.uint8) for n in (3, 1))

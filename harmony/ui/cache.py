@@ -5,13 +5,12 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import is_dataclass
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
 from cachetools import TTLCache
 
-T = TypeVar("T")
 _OVERHEAD = 20_000  # bytes, for an entry's key and small parts
 
 
@@ -23,7 +22,7 @@ class Cache:
         self._making: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._lock = threading.Lock()
 
-    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+    def kept[T](self, key: Hashable, make: Callable[[], T]) -> T:
         with self._lock:
             making = self._making.setdefault(key, threading.RLock())
         with making:
@@ -32,7 +31,7 @@ class Cache:
                     self._entries[key] = entry  # renews its age
             return entry[0] if entry else self.put(key, make())
 
-    def put(self, key: Hashable, value: T) -> T:
+    def put[T](self, key: Hashable, value: T) -> T:
         with self._lock, suppress(ValueError):  # it is larger than the whole cache
             self._entries[key] = value, _weight(value) + _OVERHEAD
         return value
@@ -44,18 +43,6 @@ class Cache:
     def expire(self) -> None:
         with self._lock:
             self._entries.expire()
-
-
-class once(Generic[T]):
-    """As `cached_property`, whose lock in Python 3.11 would make every visitor wait for one visitor's slow work."""
-
-    def __init__(self, make: Callable[[Any], T]) -> None:
-        self.make = make
-
-    def __get__(self, instance: Any, owner: type | None = None) -> T:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        return vars(instance).setdefault(self.make.__name__, self.make(instance))
 
 
 def _weight(value: Any) -> int:

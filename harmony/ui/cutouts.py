@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,6 @@ from ..scene.layers import PlacedLayer, Scene
 from ..scene.outline import is_severed
 from ..scene.site import Site
 from . import painting
-from .cache import once
 from .document import Placement, Stamp
 from .subjects import Object
 
@@ -39,24 +39,24 @@ class Cut(NamedTuple):
 
 
 class Cutout(Object):
-    @once
+    @cached_property
     def cut(self) -> Cut:
         cache = self.work.store.costly if self.work.full else self.work.store.small
         return cache.kept(("cut", self.settings.file, self.settings.drawn), self._cut)
 
-    @once
+    @cached_property
     def placement(self) -> Placement:
         return self.settings.placement or self.small._first_placement()
 
-    @once
+    @cached_property
     def shape_key(self) -> Hashable:
         return self.work.document.picture, self.settings.file, self.settings.drawn, self.placement
 
-    @once
+    @cached_property
     def caster(self) -> PlacedLayer:
         return self.work.kept(("placed", self.shape_key), lambda: self.placed_on(self.work.ground).trimmed())
 
-    @once
+    @cached_property
     def layer(self) -> PlacedLayer:
         if not any(self.settings.edge):
             return self.caster

@@ -46,5 +46,5 @@ def _with_leftovers(part: np.ndarray, selected: np.ndarray) -> np.ndarray:
     near = cv2.distanceTransform((part < 128).view(np.uint8), cv2.DIST_L2, 3) < max(_NEAR * max(part.shape), 6)
     rest = cv2.morphologyEx(((selected > 127) & (part < 128)).view(np.uint8), cv2.MORPH_OPEN, _THIN)
     count, labels = cv2.connectedComponents(rest)
-    stays = np.bincount(labels[~near & (rest > 0)], minlength=count) > 0
+    stays = np.bincount(labels[~near & (rest > 0)].astype(int), minlength=count) > 0
     return np.where(near & (cv2.dilate(stays[labels.astype(int)].view(np.uint8), _THIN) == 0), np.uint8(255), part)

@@ -1,6 +1,7 @@
 """A document as pixels: the ground, its regions, the shadows, the cut-outs, and last the whole picture's light."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from ..imaging.picture import Picture
 from ..imaging.raster import MAX_PIXELS
 from ..scene.composite import Composite, Part
 from ..scene.layers import PlacedLayer, Scene
-from .cache import once
 from .cutouts import Cutout
 from .messages import View
 from .subjects import Object, Region, Subject, WholePicture
@@ -29,7 +29,7 @@ class Rendering:
             work = replace(work, document=work.document.changed(0, enhance=matched))
         self.objects: list[Object] = [(Cutout if item.file else Region)(work, item) for item in work.document.objects]
 
-    @once
+    @cached_property
     def present(self) -> list[Object]:
         _ = self.work.model, self.work.small.ground  # their failure is no one object's
         present = [each for each in self.objects if not (each.settings.hidden or each.problem)]

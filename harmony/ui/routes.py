@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 from cachetools import TTLCache
@@ -25,8 +25,6 @@ from .transport import Handler, Once, message, posted, receive, served
 from .work import Heavy, Work
 
 STATIC = Path(__file__).parent / "static"
-Q = TypeVar("Q", bound=Question)
-T = TypeVar("T")
 
 
 class Routes:
@@ -53,7 +51,7 @@ class Routes:
         folders = served("static", STATIC), served("examples", resources.folder("examples"))
         return [*(posted(name, handler) for name, handler in handlers.items()), *folders]
 
-    def _asking(self, kind: type[Q], reply: Callable[[Work, Q], Response], **options: bool) -> Handler:
+    def _asking[Q: Question](self, kind: type[Q], reply: Callable[[Work, Q], Response], **options: bool) -> Handler:
         """A question about a document. It is tried in the quick lane, unless it is known to be heavy."""
 
         async def handle(request: Request) -> Response:
@@ -97,7 +95,7 @@ class Routes:
             raise HarmonyError(str(error).replace(str(path), "the file").replace(path.name, "A JPEG")) from error
         return Once(path)
 
-    async def _run(self, request: Request, lane: anyio.CapacityLimiter, function: Callable[[], T]) -> T:
+    async def _run[T](self, request: Request, lane: anyio.CapacityLimiter, function: Callable[[], T]) -> T:
         job = request.query_params.get("job", "")[:64]
         state = self.jobs.setdefault(job, [])
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,6 @@ from ..scene.layers import PlacedLayer
 from ..scene.shade import Shade
 from ..scene.site import Site
 from . import painting
-from .cache import once
 from .document import Item, Lit
 from .work import Work
 
@@ -32,7 +32,7 @@ class Subject(ABC):
     def small(self) -> Self:
         return self._small if self.work.full else self
 
-    @once
+    @cached_property
     def _small(self) -> Self:
         return type(self)(self.work.small, self.settings)
 
@@ -40,7 +40,7 @@ class Subject(ABC):
     def analysis(self) -> Analysis:
         return self.work.small.kept(("analysis", self.analysis_key), self.small.analyse)
 
-    @once
+    @cached_property
     def analysis_key(self) -> Hashable:
         return self.work.ground_key, self.work.document.model, self.settings.source, self.identity
 
@@ -57,11 +57,11 @@ class Subject(ABC):
     def is_changed(self) -> bool:
         return bool(self.settings.source or any(self.settings.light))
 
-    @once
+    @cached_property
     def edit_key(self) -> Hashable:
         return self.analysis_key, self.settings.strength, self.settings.light, self.settings.keep_colour
 
-    @once
+    @cached_property
     def edit(self) -> Edit | None:
         if not self.is_changed:
             return None
@@ -141,7 +141,7 @@ class Object(Subject):
     def is_changed(self) -> bool:
         return self.settings.harmonize or super().is_changed
 
-    @once
+    @cached_property
     def problem(self) -> str | None:
         """Why it is left out of the picture, if it is."""
         try:
@@ -159,7 +159,7 @@ class Object(Subject):
             lambda: Site(work.ground, self.small.caster, daylight=work.daylight),
         )
 
-    @once
+    @cached_property
     def shade(self) -> Shade | None:
         item, work = self.settings, self.work
         if not item.shadow_strength:
@@ -202,7 +202,7 @@ class Region(Object):
     def shape_key(self) -> Hashable:
         return self.settings.drawn
 
-    @once
+    @cached_property
     def layer(self) -> PlacedLayer:
         def make() -> PlacedLayer:
             layer = painting.region(self._mask, self.settings)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
@@ -15,7 +15,6 @@ from ..errors import HarmonyError
 from .store import Expired
 
 _MAX_MESSAGE = 8 * 2**20
-M = TypeVar("M", bound=BaseModel)
 Handler = Callable[[Request], Awaitable[Response]]
 
 
@@ -57,7 +56,7 @@ async def receive(request: Request, file: io.BufferedIOBase, limit: int) -> None
             raise refusal
 
 
-async def message(request: Request, kind: type[M]) -> M:
+async def message[M: BaseModel](request: Request, kind: type[M]) -> M:
     await receive(request, body := io.BytesIO(), _MAX_MESSAGE)
     try:
         return kind.model_validate_json(body.getvalue())

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import TypeVar
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -16,13 +15,11 @@ from ..inference import enhancement, matting
 from ..scene.daylight import Daylight
 from ..weights import checkpoints
 from . import painting
-from .cache import once
 from .catalogue import Catalogue
 from .document import Document, Shape, Stamp, Stroke
 from .store import Store, Upload
 
 SMALL = matting.SMALL  # the longer side of the copies that are analysed, and that follow a slider
-T = TypeVar("T")
 
 
 class Heavy(Exception):
@@ -42,7 +39,7 @@ class Work:
     def small(self) -> "Work":
         return self._small if self.full else self
 
-    @once
+    @cached_property
     def _small(self) -> "Work":
         return replace(self, full=False)
 
@@ -57,7 +54,7 @@ class Work:
     def size_of(self, key: str) -> tuple[int, int]:
         return self.uploads[key].size if self.full else within(self.uploads[key].size, SMALL)
 
-    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+    def kept[T](self, key: Hashable, make: Callable[[], T]) -> T:
         """Something at this work's size. The key must name all that it follows from."""
         return (self.store.large if self.full else self.store.small).kept(key, make)
 
@@ -80,7 +77,7 @@ class Work:
 
         return make() if self.full else self.kept(("painted", key, shape.drawn), make)
 
-    @once
+    @cached_property
     def ground(self) -> Picture:
         """The picture with things removed from it, and enhanced."""
         amount = self.document.whole.enhance
@@ -88,7 +85,7 @@ class Work:
             return self._cleaned()
         return self.kept(("ground", self.ground_key), lambda: self.enhancement.render(self._cleaned(), amount))
 
-    @once
+    @cached_property
     def ground_key(self) -> Hashable:
         return self._cleaned_key, self.document.enhance_model, self.document.whole.enhance
 
@@ -129,7 +126,7 @@ class Work:
         values = self.kept(("mask", stamp.mask), partial(masks.interpret, self.uploads[stamp.mask].path))
         return values if stamp.found else masks.fitted(values, self.size_of(key))
 
-    @once
+    @cached_property
     def _cleaned_key(self) -> tuple[Hashable, ...]:
         document = self.document
         return document.picture, *((shape.drawn, shape.edge, document.inpaint_model) for shape in document.removals)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -187,6 +188,14 @@ def test_a_fault_inside_a_file_is_one_line_that_names_it(workers):
     path.write_bytes(path.read_bytes()[:2000])
     message = train("batch=8", f"data.workers={workers}", f"data.photos={path.parent.resolve()}")
     assert "tulips.png" in message and "\n" not in message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems cannot fork")
+def test_workers_share_the_task_rather_than_get_a_copy():
+    task = loop.task_for(config.read("dht-small", [*QUICK, "data.workers=1"]), held_out=False)
+    task.uncopyable = lambda: None
+    (batch,) = loop.batches(task, range(2), 2, torch.device("cpu"))
+    assert torch.equal(batch["image"][1], task[1]["image"])
 
 
 @pytest.mark.parametrize("text", ["{", "[1]", json.dumps({"based_on": "dht-small"})])

@@ -53,5 +53,5 @@ def is_ours(path: Path) -> bool:
 
 def _with_av(module: str, path: Path) -> Any:
     if not find_spec("av") or int(import_module("av").__version__.partition(".")[0]) < 18:
-        raise HarmonyError(f'{path} is a video, which needs the extra `video`: run `pip install "av>=18"`.')
+        raise HarmonyError(f'{path} is a video, which needs the extra `video`: run `pip install "av>=19"`.')
     return import_module(f".{module}", __name__)

@@ -141,7 +141,7 @@ def _coding(frame: Any, header: Any) -> Coding:
     tags["color_range"] = FULL if frame.format.name.startswith("yuvj") else frame.color_range or header.color_range
     if (side := frame.side_data.get("DISPLAYMATRIX")) is not None:
         matrix = np.frombuffer(side, np.int32)
-        corner = matrix[[0, 1, 3, 4]] / max(np.abs(matrix[[0, 1, 3, 4]]).max(), 1)
+        corner = matrix[[0, 1, 3, 4]] / np.abs(matrix[[0, 1, 3, 4]]).max(initial=1)
         tags |= {"display": tuple(matrix.tolist()), "orientation": _TURNS.get(tuple(corner.round().tolist()), 1)}
     width, height = sorted((frame.width, frame.height), reverse=True)
     return Coding(**tags, guess=1 if width >= 1280 or height > 576 else 6)
