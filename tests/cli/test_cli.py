@@ -8,6 +8,8 @@ import pytest
 from helpers import EXAMPLES, command, pixels, saved
 
 import harmony
+from harmony.cli import batch
+from harmony.inference import devices
 
 
 def test_each_command_gives_the_apis_pixels(model, image, mask, pair, tmp_path):
@@ -54,9 +56,9 @@ def test_a_batch_goes_on_past_bad_files_and_shares_no_output(model, image, mask,
     assert command("harmonize", tmp_path / "in", "--mask", tmp_path / "masks", "-o", tmp_path / "out") == 1
     expected = {"a_png_png.png": image, "a_webp.png": image // 2, "a_png.png": image // 3}
     assert {path.name for path in (tmp_path / "out").iterdir()} == set(expected)
-    assert all(
-        np.array_equal(pixels(tmp_path / "out" / name), model.harmonize(x, mask)) for name, x in expected.items()
-    )
+    with devices.shared_by(min(batch._WORKERS, 5)):  # torch's sums depend on its number of threads
+        for name, x in expected.items():
+            assert np.array_equal(pixels(tmp_path / "out" / name), model.harmonize(x, mask))
     errors = capsys.readouterr().err
     assert "broken.jpg is damaged" in errors and "no picture named lonely" in errors and "2 of 5" in errors
 
